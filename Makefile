@@ -1,0 +1,53 @@
+# `make help` lists the targets. Each top-level folder describes itself in a build.mk.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+CXXFLAGS ?= -O2 -g
+# Debian's own interpreter is the one that sees the modules from `make deps`.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))
+
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Iinclude
+PRELOAD_INCLUDES := -Ipreload -Ipreload/arch/$(ARCH)
+TOOL_INCLUDES := -Itools
+
+# Every recipe that needs a package waits for this, so `make -j deps check` works on a bare machine.
+AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
+
+# $(call objects,SOURCES) and $(call files,FOLDERS,GLOB)
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $1))
+files = $(sort $(shell find $1 -name node_modules -prune -o -name '$2' -print))
+
+.DELETE_ON_ERROR:
+.SECONDARY:
+.SUFFIXES:
+.PHONY: all help deps demo clean
+
+all: ## build the libraries and the tools
+
+# OWN_CFLAGS holds what an object needs in order to be correct, so it comes last.
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(OWN_CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/obj/%.o: %.c | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(COMPILE)
+
+$(BUILD)/obj/%.o: %.S | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(COMPILE)
+
+include preload/build.mk tools/build.mk tests/build.mk scripts/lint.mk
+-include $(if $(wildcard $(BUILD)/obj),$(call files,$(BUILD)/obj,*.d))
+
+deps: ## install the packages that building, testing and linting need
+	scripts/install-packages build test lint
+
+demo: all ## profile a real program and print its report
+	scripts/demo $(BUILD)
+
+clean: ## remove everything that was built
+	rm -rf $(BUILD)
+
+help: ## print this list
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 16

@@ -1,0 +1,54 @@
+// The unwind tables of one ELF image, and the rules compiled from them.
+//
+// Tables belong to an image, not to a place in memory: every address here is the file's own, so a
+// library that is loaded again elsewhere keeps its rules. While the image is attached, its tables
+// are read on demand from where it is loaded. Pinning copies them, so that they outlive it.
+// One thread at a time may call these functions.
+#ifndef UNWIND_TABLES_H
+#define UNWIND_TABLES_H
+
+#include <link.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// Copies memory without ever faulting, and returns how many leading bytes it could read.
+typedef size_t unwind_read_memory(void *to, uintptr_t from, size_t bytes);
+
+// The files that may hold what is not loaded, in the order in which they are asked for.
+enum unwind_file { UNWIND_FILE_IMAGE, UNWIND_FILE_DEBUG };
+
+struct unwind_image {
+    const ElfW(Phdr) *segments; // copied by unwind_tables_create
+    size_t segment_count;
+    unwind_read_memory *read_memory;
+
+    // Lends a descriptor of that file for the length of the current call, or returns -1.
+    // Called only when the loaded tables have no answer. May be NULL.
+    int (*borrow_file)(void *context, enum unwind_file which);
+    void *context;
+};
+
+struct unwind_tables;
+
+// Reads nothing yet. Returns NULL when memory is short.
+struct unwind_tables *unwind_tables_create(const struct unwind_image *image);
+void unwind_tables_destroy(struct unwind_tables *tables);
+
+// The image is now loaded with this bias.
+void unwind_tables_attach(struct unwind_tables *tables, uintptr_t bias);
+
+// The image is gone: its memory is not read again until it is attached anew.
+void unwind_tables_detach(struct unwind_tables *tables);
+
+// Copies the loaded tables unless they take more than `max_bytes`. True when they are pinned.
+bool unwind_tables_pin(struct unwind_tables *tables, size_t max_bytes);
+
+// The heap memory that the tables hold now.
+size_t unwind_tables_bytes(const struct unwind_tables *tables);
+
+// Finds the start of the unwind entry that covers `address`.
+bool unwind_tables_function_start(struct unwind_tables *tables, uintptr_t address,
+                                  uintptr_t *start);
+
+#endif

@@ -1,0 +1,66 @@
+// The walk: a pure function from registers, a copy of a stack and a set of modules to frames.
+// It knows no threads, rings or logs, and reads no stack memory but the copy.
+#ifndef UNWIND_WALK_H
+#define UNWIND_WALK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "libprof/log_format.h"
+#include "registers.h"
+#include "unwind/tables.h"
+
+enum unwind_method {
+    UNWIND_CFI = 1,
+    UNWIND_FRAME_POINTER = 2,
+    UNWIND_SCAN = 4,
+};
+
+enum { UNWIND_MAX_SEGMENTS = 2 };
+
+// Loaded code, from `start` up to `end`. An address minus `bias` is an address in its tables.
+struct unwind_module {
+    uintptr_t start, end, bias;
+    struct unwind_tables *tables; // NULL when it has none
+};
+
+// The address space as it was when the stack was copied.
+struct unwind_space {
+    // The module that holds `address`, or NULL. The answer must stay valid until the walk's
+    // frames have been used.
+    const struct unwind_module *(*find_module)(void *context, uintptr_t address);
+    void *context;
+    unwind_read_memory *read_code; // for the fallbacks, which look at instructions
+    unsigned methods;              // a set of enum unwind_method
+};
+
+// `size` bytes that stood at `address`.
+struct unwind_segment {
+    uintptr_t address;
+    const uint8_t *bytes;
+    size_t size;
+    bool is_cut; // the stack may go on above the copy
+};
+
+struct unwind_start {
+    const uintptr_t *registers; // ARCH_REGISTER_COUNT values
+    uint32_t known_registers;   // bit n is set when registers[n] holds a value
+    // The stack in use and, when that is an alternate signal stack, the one that was interrupted.
+    struct unwind_segment segments[UNWIND_MAX_SEGMENTS];
+    size_t segment_count;
+};
+
+struct unwind_frame {
+    uintptr_t address;
+    uintptr_t stack_pointer;            // as it was while this frame's code ran
+    const struct unwind_module *module; // NULL for an address in no module
+    uint8_t trust;                      // enum log_trust
+    bool is_return_address;
+};
+
+// Fills `frames`, leaf first, and says why it stopped: LOG_WALK_TOO_DEEP when they are full.
+enum log_walk_end unwind_walk(const struct unwind_space *space, const struct unwind_start *start,
+                              struct unwind_frame *frames, size_t capacity, size_t *count);
+
+#endif

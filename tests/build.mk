@@ -1,0 +1,19 @@
+.PHONY: check check-unit check-e2e
+
+# tests/unit/AREA/build.mk adds its Check programs to UNIT_TESTS.
+UNIT_TESTS :=
+CHECK_LIBS = $$(pkg-config --libs check)
+PYTEST = LIBPROF_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest -q -p no:cacheprovider
+
+$(BUILD)/obj/tests/%.o: WARNINGS = -Wall -Wextra
+$(BUILD)/obj/tests/%.o: OWN_CFLAGS = $(PRELOAD_INCLUDES) $(TOOL_INCLUDES) -Itests
+
+include $(wildcard tests/*/build.mk tests/unit/*/build.mk)
+
+check: check-unit check-e2e ## run the unit tests and the end-to-end tests
+
+check-unit: $(UNIT_TESTS)
+	@for test in $^; do $$test || exit; done
+
+check-e2e: all
+	$(PYTEST) -n 2 tests/e2e
