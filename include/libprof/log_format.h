@@ -1,0 +1,150 @@
+// Everything that the log's writer and its readers share. docs/log-format.md is the specification.
+//
+// A log is a series of chunks. A chunk is a fixed header and a payload; a payload is a series of
+// records; a record is a kind, a length and fields. Numbers here are kept for good: add, never
+// renumber.
+#ifndef LIBPROF_LOG_FORMAT_H
+#define LIBPROF_LOG_FORMAT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define LOG_MAGIC "\x89PROF\r\n\x1a"
+
+enum {
+    LOG_FORMAT_VERSION = 1,
+    LOG_MAGIC_BYTES = 8,
+    LOG_HEADER_BYTES = 52,
+    LOG_MAX_VARINT_BYTES = 10,
+
+    // Writers stay within these limits, and readers refuse what passes them.
+    LOG_MAX_PAYLOAD_BYTES = 16 << 20,
+    LOG_MAX_STRING_BYTES = 64 << 10,
+    LOG_MAX_STACK_DEPTH = 1 << 20,
+};
+
+// Where each little-endian field of a chunk header starts.
+enum log_header_offset {
+    LOG_AT_VERSION = 8,        // 2 bytes
+    LOG_AT_CODEC = 10,         // 2
+    LOG_AT_SEQUENCE = 12,      // 4
+    LOG_AT_RUN_ID = 16,        // 8
+    LOG_AT_STREAM_ID = 24,     // 8
+    LOG_AT_STORED_BYTES = 32,  // 4
+    LOG_AT_PAYLOAD_BYTES = 36, // 4
+    LOG_AT_RESERVED = 40,      // 4
+    LOG_AT_STORED_CRC = 44,    // 4
+    LOG_AT_HEADER_CRC = 48,    // 4
+};
+
+enum log_codec { LOG_CODEC_NONE = 0, LOG_CODEC_ZSTD = 1 };
+
+enum log_record {
+    LOG_RECORD_RUN = 1,
+    LOG_RECORD_PROCESS = 2,
+    LOG_RECORD_PROPERTY = 3,
+    LOG_RECORD_RECORDING = 4,
+    LOG_RECORD_THREAD = 5,
+    LOG_RECORD_THREAD_TIME = 6,
+    LOG_RECORD_PROCESS_TIME = 7,
+    LOG_RECORD_MODULE = 8,
+    LOG_RECORD_SYMBOL = 9,
+    LOG_RECORD_CODE_FRAME = 10,
+    LOG_RECORD_LABEL_FRAME = 11,
+    LOG_RECORD_STACK = 12,
+    LOG_RECORD_SAMPLE = 13,
+    LOG_RECORD_LOST = 14,
+    LOG_RECORD_NOTICE = 15,
+    LOG_RECORD_END = 16,
+};
+
+enum log_mode { LOG_MODE_CPU = 0, LOG_MODE_WALL = 1 };
+
+enum log_module_flag {
+    LOG_MODULE_MAIN = 1,      // the program's executable
+    LOG_MODULE_NO_FILE = 2,   // the vDSO, a memfd, a deleted file: names come from SYMBOL records
+    LOG_MODULE_GENERATED = 4, // code made at run time; its addresses are absolute
+    LOG_MODULE_PROFILER = 8,  // libprof.so
+};
+
+// How a frame was found, from most to least certain.
+enum log_trust {
+    LOG_TRUST_REGISTERS = 0,
+    LOG_TRUST_CFI = 1,
+    LOG_TRUST_JUST_ENTERED = 2,
+    LOG_TRUST_FRAME_POINTER = 3,
+    LOG_TRUST_SCAN = 4,
+};
+
+enum log_state {
+    LOG_STATE_USER = 0,
+    LOG_STATE_KERNEL = 1,
+    LOG_STATE_WAITING = 2,
+    LOG_STATE_RUNNABLE = 3,
+};
+
+enum log_clock { LOG_CLOCK_TIMER = 0, LOG_CLOCK_PERF = 1, LOG_CLOCK_WALL = 2 };
+
+// Why a walk stopped. Every value but the first means that the stack is not whole.
+enum log_walk_end {
+    LOG_WALK_WHOLE = 0,
+    LOG_WALK_STACK_LIMIT = 1,  // the stack is larger than the copy
+    LOG_WALK_NO_MODULE = 2,    // an address in no module, and no fallback led on
+    LOG_WALK_NO_CFI = 3,       // a module has no rule for the address, and no fallback led on
+    LOG_WALK_BAD_CFI = 4,      // the rule is damaged, or needs a register that is not known
+    LOG_WALK_BAD_STACK = 5,    // the rule leads outside the stack, or makes no progress
+    LOG_WALK_TOO_DEEP = 6,     // more than LOG_MAX_STACK_DEPTH frames
+    LOG_WALK_NO_REGISTERS = 7, // the kernel would not show a blocked thread's registers
+};
+
+enum log_notice {
+    LOG_NOTICE_OTHER = 0,
+    LOG_NOTICE_PERF_REFUSED = 1,    // the timer alone serves
+    LOG_NOTICE_RECORDING_ENDED = 2, // the program ran on unrecorded
+    LOG_NOTICE_THREADS_UNSAMPLED = 3,
+};
+
+enum log_end { LOG_END_EXIT = 0, LOG_END_EXEC = 1, LOG_END_STOPPED = 2, LOG_END_ROTATED = 3 };
+
+static inline void log_put_fixed(uint8_t *out, uint64_t value, size_t bytes) {
+    for (size_t i = 0; i < bytes; i++)
+        out[i] = (uint8_t)(value >> (8 * i));
+}
+
+static inline uint64_t log_get_fixed(const uint8_t *in, size_t bytes) {
+    uint64_t value = 0;
+    for (size_t i = 0; i < bytes; i++)
+        value |= (uint64_t)in[i] << (8 * i);
+    return value;
+}
+
+// Writes at most LOG_MAX_VARINT_BYTES and returns the byte after the last one.
+static inline uint8_t *log_put_varint(uint8_t *out, uint64_t value) {
+    for (; value >= 0x80; value >>= 7)
+        *out++ = (uint8_t)(value | 0x80);
+    *out++ = (uint8_t)value;
+    return out;
+}
+
+// Reads one varint and advances `*in`. False when it is cut by `end` or is too long.
+static inline bool log_get_varint(const uint8_t **in, const uint8_t *end, uint64_t *value) {
+    *value = 0;
+    for (unsigned shift = 0; shift < 64 && *in < end; shift += 7) {
+        uint8_t byte = *(*in)++;
+        *value |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return true;
+    }
+    return false;
+}
+
+static inline uint64_t log_zigzag(int64_t value) {
+    return value < 0 ? ~((uint64_t)value << 1) : (uint64_t)value << 1;
+}
+
+static inline int64_t log_unzigzag(uint64_t value) {
+    return (int64_t)(value & 1 ? ~(value >> 1) : value >> 1);
+}
+
+#endif

@@ -1,0 +1,6 @@
+#ifndef LIBPROF_VERSION_H
+#define LIBPROF_VERSION_H
+
+#define LIBPROF_VERSION "0.1.0"
+
+#endif
