@@ -1,0 +1,45 @@
+.PHONY: hosts check-hosts stress-hosts check-builds
+
+HOST_BUILD ?= $(BUILD)/hosts
+HOST_SOURCES := $(shell grep -l '^// expect-frames:' tests/hosts/*.c tests/hosts/*.cc)
+HOST_PLUGINS := $(patsubst %.c,$(HOST_BUILD)/%.so,\
+	$(sort $(shell sed -n 's|^// plugin: *||p' $(HOST_SOURCES))))
+HOST_HEADERS := $(wildcard tests/hosts/*.h)
+HOST_TESTS = $(PYTEST) -n 2 tests/e2e/test_hosts.py
+export LIBPROF_HOSTS = $(abspath $(HOST_BUILD))
+
+# Hosts stand for other people's programs, so the user's CC and CFLAGS do not apply to them.
+HOST_FLAGS = -O2 -g -fomit-frame-pointer -pthread -Wall -Wextra -L$(HOST_BUILD)
+
+# $(call header_line,KEY) is read by the recipe's shell, which leaves $ORIGIN in it alone.
+header_line = $$(sed -n 's|^// $1: *||p' $<)
+
+$(HOST_BUILD)/%.so: tests/hosts/%.c $(HOST_HEADERS) | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	@gcc $(HOST_FLAGS) -shared -fPIC $< -o $@ $(call header_line,build)
+	@for name in $(call header_line,also-named); do \
+		mkdir -p $$(dirname $(@D)/$$name) && ln -f $@ $(@D)/$$name || exit; done
+
+$(HOST_BUILD)/%: tests/hosts/%.c $(HOST_HEADERS) | $(HOST_PLUGINS)
+	@gcc $(HOST_FLAGS) $< -o $@ $(call header_line,build)
+
+$(HOST_BUILD)/%: tests/hosts/%.cc $(HOST_HEADERS) | $(HOST_PLUGINS)
+	@g++ $(HOST_FLAGS) $< -o $@ $(call header_line,build)
+
+hosts: $(HOST_PLUGINS) $(patsubst tests/hosts/%,$(HOST_BUILD)/%,$(basename $(HOST_SOURCES)))
+
+check-e2e: hosts
+
+check-hosts: all hosts ## run every host program under each clock
+	$(HOST_TESTS)
+
+stress-hosts: all hosts ## run every host 20 times, then again at 10 kHz beside a busy neighbour
+	HOST_REPEATS=$${HOST_REPEATS:-20} $(HOST_TESTS)
+	HOST_REPEATS=$${HOST_REPEATS:-20} HOST_HZ=10000 HOST_NEIGHBOUR=1 $(HOST_TESTS)
+
+debian_flags = $1="$$(DEB_BUILD_MAINT_OPTIONS=hardening=+all dpkg-buildflags --get $1)"
+
+check-builds: hosts ## run the hosts against an unoptimised and a hardened build
+	$(MAKE) check-hosts HOST_BUILD=$(HOST_BUILD) BUILD=$(BUILD)/unoptimised CFLAGS='-O0 -g'
+	$(MAKE) check-hosts HOST_BUILD=$(HOST_BUILD) BUILD=$(BUILD)/hardened \
+		$(foreach flags,CPPFLAGS CFLAGS LDFLAGS,$(call debian_flags,$(flags)))
