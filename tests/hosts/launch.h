@@ -1,0 +1,39 @@
+// Starts copies of the host in each of the ways that pass signal state on to a new program.
+#ifndef LAUNCH_H
+#define LAUNCH_H
+
+#include "burn.h"
+
+#include <spawn.h>
+
+static inline int spawn_self(char *argument, const posix_spawnattr_t *attributes, char **env) {
+    pid_t child;
+    char *arguments[] = {program_invocation_name, argument, NULL};
+    CHECK(posix_spawn(&child, "/proc/self/exe", NULL, attributes, arguments, env) == 0);
+    return status_of(child);
+}
+
+static inline int fork_and_exec_self(char *argument, char **env) {
+    pid_t child = fork();
+    if (child == 0) {
+        execle("/proc/self/exe", program_invocation_name, argument, (char *)NULL, env);
+        _exit(127);
+    }
+    return status_of(child);
+}
+
+// Every copy gets the argument and must succeed. Those without an environment have no preload, and
+// so see what the kernel really passed on.
+static inline void launch_in_every_way(char *argument) {
+    char *nothing[] = {NULL}, command[128];
+    CHECK(fork_and_exec_self(argument, environ) == 0);
+    CHECK(fork_and_exec_self(argument, nothing) == 0);
+    CHECK(spawn_self(argument, NULL, environ) == 0);
+    CHECK(spawn_self(argument, NULL, nothing) == 0);
+    snprintf(command, sizeof command, "exec /proc/%d/exe %s", getpid(), argument);
+    CHECK(system(command) == 0);
+    FILE *output = popen(command, "r");
+    CHECK(output && pclose(output) == 0);
+}
+
+#endif
