@@ -1,9 +1,10 @@
 // Sets SIGPROF's handler and mask with the calls that came before sigaction, each with its own
 // rules. Fortran runtimes, ksh and code built as strict ISO C still use them.
 // expect-frames: burn_after_sysv_signal burn_while_held
-// build: -Wno-deprecated-declarations
 #include "burn.h"
 #include "signals.h"
+
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 static volatile sig_atomic_t handled;
 
