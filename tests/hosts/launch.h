@@ -1,10 +1,11 @@
-// Starts copies of the host in each of the ways that pass signal state on to a new program.
+// Starts copies of the host, which inherit its signal state and limits.
 #ifndef LAUNCH_H
 #define LAUNCH_H
 
 #include "burn.h"
 
 #include <spawn.h>
+#include <sys/resource.h>
 
 static inline int spawn_self(char *argument, const posix_spawnattr_t *attributes, char **env) {
     pid_t child;
@@ -20,6 +21,18 @@ static inline int fork_and_exec_self(char *argument, char **env) {
         _exit(127);
     }
     return status_of(child);
+}
+
+// Runs a copy that starts under a limit, with only descriptors 0 to 2, and passes its verdict on.
+static inline int restart_limited(int resource, rlim_t limit) {
+    pid_t child = fork();
+    if (child == 0) {
+        closefrom(3);
+        CHECK(setrlimit(resource, &(struct rlimit){limit, limit}) == 0);
+        exec_self("limited");
+    }
+    CHECK(status_of(child) == 0);
+    return ok();
 }
 
 // Every copy gets the argument and must succeed. Those without an environment have no preload, and
