@@ -35,6 +35,11 @@ struct unwind_tables;
 struct unwind_tables *unwind_tables_create(const struct unwind_image *image);
 void unwind_tables_destroy(struct unwind_tables *tables);
 
+// Tables for `code_bytes` of generated code at address 0, from a copy of an .eh_frame that was
+// made for `address`. They are never attached. Returns NULL when no entry covers any of the code.
+struct unwind_tables *unwind_tables_create_generated(const void *eh_frame, size_t size,
+                                                     uintptr_t address, size_t code_bytes);
+
 // The image is now loaded with this bias.
 void unwind_tables_attach(struct unwind_tables *tables, uintptr_t bias);
 

@@ -33,6 +33,7 @@ struct unwind_space {
     void *context;
     unwind_read_memory *read_code; // for the fallbacks, which look at instructions
     unsigned methods;              // a set of enum unwind_method
+    struct code_memo *memo;        // makes the fallbacks far cheaper (code_memo.h); may be NULL
 };
 
 // `size` bytes that stood at `address`.

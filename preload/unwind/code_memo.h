@@ -1,0 +1,40 @@
+// Reading code takes a system call, and generated code has no tables in which a rule could be
+// cached. The memo keeps what was learnt from the code at recent addresses. Code can be replaced
+// without notice, so each answer serves a limited number of times.
+#ifndef UNWIND_CODE_MEMO_H
+#define UNWIND_CODE_MEMO_H
+
+#include "unwind/walk.h"
+#include "unwind_code.h"
+
+enum { CODE_MEMO_SLOTS = 4096 };
+
+struct code_site {
+    enum arch_site_kind kind;
+    uintptr_t callee; // of a direct call, beyond any linker's stub
+};
+
+struct code_memo_slot {
+    uint64_t key;
+    const struct unwind_module *module;
+    uint8_t uses_left;
+    bool has_site, has_frame;
+    struct code_site site;
+    struct arch_frame frame;
+};
+
+// Zeroed, it is ready for use. Only code without tables makes the walk touch it.
+struct code_memo {
+    struct code_memo_slot slots[CODE_MEMO_SLOTS];
+};
+
+// What kind of return address this is, if any. `module` holds it, or is NULL.
+struct code_site code_memo_site(const struct unwind_space *space,
+                                const struct unwind_module *module, uintptr_t address);
+
+// The shape of the frame of the code at `address`.
+struct arch_frame code_memo_frame(const struct unwind_space *space,
+                                  const struct unwind_module *module, uintptr_t address,
+                                  bool is_return_address);
+
+#endif

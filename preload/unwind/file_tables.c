@@ -1,0 +1,63 @@
+#include "unwind/file_tables.h"
+
+#include "unwind/elf_file.h"
+#include "unwind/packed_section.h"
+
+static bool read_frames(void *context, size_t offset, void *to, size_t size) {
+    const struct file_tables *tables = context;
+    if (tables->packed)
+        return packed_section_read(tables->packed, offset, to, size);
+    return elf_file_read(tables->descriptor, tables->file_offset + offset, to, size);
+}
+
+static bool borrow(struct file_tables *tables) {
+    const struct unwind_image *image = tables->image;
+    tables->descriptor =
+        image->borrow_file ? image->borrow_file(image->context, tables->which) : -1;
+    return tables->descriptor >= 0;
+}
+
+static bool find_section(struct file_tables *tables) {
+    ElfW(Shdr) section;
+    bool is_compressed = true;
+    if (elf_file_section(tables->descriptor, tables->is_debug_frame ? ".debug_frame" : ".eh_frame",
+                         &section))
+        is_compressed = (section.sh_flags & SHF_COMPRESSED) != 0;
+    else if (!tables->is_debug_frame ||
+             !elf_file_section(tables->descriptor, ".zdebug_frame", &section))
+        return false;
+
+    tables->file_offset = section.sh_offset;
+    tables->frames = (struct frame_section){.read = read_frames,
+                                            .context = tables,
+                                            .address = section.sh_addr,
+                                            .size = section.sh_size,
+                                            .is_debug_frame = tables->is_debug_frame};
+    if (is_compressed)
+        tables->packed = packed_section_create(tables->descriptor, &section, &tables->frames.size);
+    return !is_compressed || tables->packed;
+}
+
+enum entry_status file_tables_find(struct file_tables *tables, const struct layout *layout,
+                                   uintptr_t address, size_t *offset) {
+    if (!tables->is_opened) {
+        tables->is_opened = true;
+        uintptr_t start, end;
+        layout_code_range(layout, &start, &end);
+        if (borrow(tables) && find_section(tables))
+            entry_index_init(&tables->index, &tables->frames, start, end);
+    }
+    if (!entry_index_find(&tables->index, address, offset))
+        return ENTRY_ABSENT;
+    return tables->packed || borrow(tables) ? ENTRY_FOUND : ENTRY_UNREADABLE;
+}
+
+size_t file_tables_bytes(const struct file_tables *tables) {
+    return entry_index_bytes(&tables->index) +
+           (tables->packed ? packed_section_bytes(tables->packed) : 0);
+}
+
+void file_tables_deinit(struct file_tables *tables) {
+    entry_index_deinit(&tables->index);
+    packed_section_destroy(tables->packed);
+}

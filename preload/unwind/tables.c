@@ -1,0 +1,204 @@
+#include "unwind/tables.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "unwind/compile.h"
+#include "unwind/file_tables.h"
+#include "unwind/loaded_tables.h"
+#include "unwind/lookup.h"
+#include "unwind_code.h"
+
+// In the order in which they are asked, after the loaded tables.
+enum { OWN_EH_FRAME, OWN_DEBUG_FRAME, SEPARATE_DEBUG_FRAME, FILE_TABLE_COUNT };
+
+struct unwind_tables {
+    struct rule_cache cache;
+    struct unwind_image image;
+    struct layout layout;
+    struct loaded_tables loaded;
+    struct file_tables files[FILE_TABLE_COUNT];
+    ElfW(Phdr) segments[];
+};
+
+struct unwind_tables *unwind_tables_create(const struct unwind_image *image) {
+    size_t segment_bytes = image->segment_count * sizeof *image->segments;
+    struct unwind_tables *tables = calloc(1, sizeof *tables + segment_bytes);
+    if (!tables || !rule_cache_init(&tables->cache)) {
+        free(tables);
+        return NULL;
+    }
+    tables->image = *image;
+    tables->image.segments = memcpy(tables->segments, image->segments, segment_bytes);
+    tables->layout = (struct layout){.segments = tables->segments,
+                                     .segment_count = image->segment_count,
+                                     .read_memory = image->read_memory};
+    tables->loaded.layout = &tables->layout;
+    for (size_t i = 0; i < FILE_TABLE_COUNT; i++) {
+        tables->files[i] = (struct file_tables){
+            .image = &tables->image,
+            .which = i == SEPARATE_DEBUG_FRAME ? UNWIND_FILE_DEBUG : UNWIND_FILE_IMAGE,
+            .is_debug_frame = i != OWN_EH_FRAME};
+    }
+    return tables;
+}
+
+struct unwind_tables *unwind_tables_create_generated(const void *eh_frame, size_t size,
+                                                     uintptr_t address, size_t code_bytes) {
+    ElfW(Phdr) code = {.p_type = PT_LOAD, .p_flags = PF_X, .p_filesz = code_bytes};
+    struct unwind_tables *tables =
+        unwind_tables_create(&(struct unwind_image){.segments = &code, .segment_count = 1});
+    if (tables && !loaded_tables_adopt(&tables->loaded, eh_frame, size, address, code_bytes)) {
+        unwind_tables_destroy(tables);
+        return NULL;
+    }
+    return tables;
+}
+
+void unwind_tables_destroy(struct unwind_tables *tables) {
+    if (!tables)
+        return;
+    for (size_t i = 0; i < FILE_TABLE_COUNT; i++)
+        file_tables_deinit(&tables->files[i]);
+    loaded_tables_deinit(&tables->loaded);
+    rule_cache_deinit(&tables->cache);
+    free(tables);
+}
+
+void unwind_tables_attach(struct unwind_tables *tables, uintptr_t bias) {
+    tables->layout.bias = bias;
+    tables->layout.is_attached = true;
+}
+
+void unwind_tables_detach(struct unwind_tables *tables) { tables->layout.is_attached = false; }
+
+bool unwind_tables_pin(struct unwind_tables *tables, size_t max_bytes) {
+    return loaded_tables_pin(&tables->loaded, max_bytes);
+}
+
+size_t unwind_tables_bytes(const struct unwind_tables *tables) {
+    size_t bytes = sizeof *tables + tables->layout.segment_count * sizeof *tables->segments +
+                   rule_cache_bytes(&tables->cache) + loaded_tables_bytes(&tables->loaded);
+    for (size_t i = 0; i < FILE_TABLE_COUNT; i++)
+        bytes += file_tables_bytes(&tables->files[i]);
+    return bytes;
+}
+
+// Reads the entry at `offset`, and compiles its rule if it covers `address`.
+static enum entry_status compile_at(const struct frame_section *section, size_t offset,
+                                    uintptr_t address, struct program *program, struct rule *rule) {
+    struct entry_reader reader;
+    struct entry entry;
+    size_t next;
+    entry_reader_init(&reader, section, ENTRY_READ_AHEAD_ONE);
+    enum entry_status status = entry_read(&reader, offset, &entry, &next);
+    if (status == ENTRY_FOUND && address - entry.start >= entry.size)
+        status = ENTRY_ABSENT;
+    if (status == ENTRY_FOUND) {
+        compile_rule(&entry, address, program, rule);
+        uintptr_t distance = address - entry.start;
+        rule->function_offset = distance < UINT32_MAX ? (uint32_t)distance + 1 : 0;
+    }
+    entry_reader_deinit(&reader);
+    return status;
+}
+
+// Asks each kind of table in turn. False when the answer may be better another time.
+static bool find_rule(struct unwind_tables *tables, uintptr_t address, struct program *program,
+                      struct rule *rule) {
+    *rule = (struct rule){.kind = RULE_MISSING};
+    if (!layout_is_code(&tables->layout, address))
+        return true;
+    size_t offset;
+    enum entry_status status = loaded_tables_find(&tables->loaded, address, &offset);
+    if (status == ENTRY_FOUND)
+        status = compile_at(&tables->loaded.frames, offset, address, program, rule);
+    bool is_final = status != ENTRY_UNREADABLE, is_damaged = status == ENTRY_DAMAGED;
+
+    bool has_seen_eh_frame = is_final && tables->loaded.state != LOADED_NONE;
+    size_t next = has_seen_eh_frame ? OWN_DEBUG_FRAME : OWN_EH_FRAME;
+    for (; status != ENTRY_FOUND && next < FILE_TABLE_COUNT; next++) {
+        struct file_tables *file = &tables->files[next];
+        status = file_tables_find(file, &tables->layout, address, &offset);
+        if (status == ENTRY_FOUND)
+            status = compile_at(&file->frames, offset, address, program, rule);
+        is_final &= status != ENTRY_UNREADABLE;
+    }
+    if (status != ENTRY_FOUND && is_damaged)
+        rule->kind = RULE_DAMAGED;
+    return status == ENTRY_FOUND || is_final;
+}
+
+static bool starts_function(struct unwind_tables *tables, uintptr_t address) {
+    struct program program;
+    struct rule rule;
+    find_rule(tables, address, &program, &rule);
+    return rule.function_offset == 1;
+}
+
+// The loader's entry point has no unwind entry.
+static bool is_in_process_entry(const struct layout *layout, uintptr_t address) {
+    uintptr_t entry = layout_entry_point(layout);
+    uint8_t code[ARCH_ENTRY_BYTES];
+    return entry != 0 && address - entry < sizeof code &&
+           layout_read(layout, entry, code, sizeof code) &&
+           address - entry < arch_process_entry_bytes(code);
+}
+
+// A return address that no call can have pushed marks a signal frame, a coroutine's entry, or a
+// walk that has gone astray.
+static void judge_return_address(struct unwind_tables *tables, uintptr_t address,
+                                 struct rule *rule) {
+    if (rule->kind == RULE_ROOT || (rule->kind == RULE_PROGRAM && rule->program->is_signal_frame))
+        return;
+    if (!layout_is_code(&tables->layout, address - 1)) {
+        rule->is_doubtful = true;
+        return;
+    }
+    struct arch_site site;
+    if (!layout_read(&tables->layout, address - sizeof site.before, &site, sizeof site))
+        return;
+    uintptr_t target;
+    enum arch_site_kind kind = arch_judge_site(&site, address, &target);
+    if (kind == ARCH_SITE_INDIRECT_CALL || kind == ARCH_SITE_SIGNAL_RETURN ||
+        (kind == ARCH_SITE_DIRECT_CALL &&
+         (rule->kind != RULE_MISSING || layout_is_code(&tables->layout, target))))
+        return;
+    if (kind == ARCH_SITE_COROUTINE_EXIT || starts_function(tables, address))
+        *rule = (struct rule){.kind = RULE_PLANTED};
+    else
+        rule->is_doubtful = kind != ARCH_SITE_DIRECT_CALL;
+}
+
+const struct rule *lookup_miss(struct unwind_tables *tables, uintptr_t address,
+                               bool is_return_address) {
+    static const struct rule UNKNOWN = {.kind = RULE_MISSING};
+    struct program program;
+    struct rule rule;
+    if (!find_rule(tables, address - is_return_address, &program, &rule))
+        return &UNKNOWN;
+    if (rule.kind == RULE_MISSING &&
+        is_in_process_entry(&tables->layout, address - is_return_address))
+        rule.kind = RULE_ROOT;
+    if (is_return_address)
+        judge_return_address(tables, address, &rule);
+    rule.key = rule_key(address, is_return_address);
+    const struct rule *stored = rule_cache_add(&tables->cache, &rule);
+    return stored ? stored : &UNKNOWN;
+}
+
+const struct rule_cache *lookup_cache(const struct unwind_tables *tables) { return &tables->cache; }
+
+bool lookup_is_code(const struct unwind_tables *tables, uintptr_t address) {
+    return layout_is_code(&tables->layout, address);
+}
+
+bool unwind_tables_function_start(struct unwind_tables *tables, uintptr_t address,
+                                  uintptr_t *start) {
+    // The walk has just cached one of the two.
+    const struct rule *rule = rule_cache_slot(&tables->cache, rule_key(address + 1, true));
+    if (rule->function_offset == 0)
+        rule = lookup_rule(tables, address, false);
+    *start = address + 1 - rule->function_offset;
+    return rule->function_offset != 0;
+}

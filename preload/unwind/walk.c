@@ -1,0 +1,236 @@
+#include "unwind/walk.h"
+
+#include "unwind/fallback.h"
+#include "unwind/lookup.h"
+#include "unwind/scan.h"
+#include "unwind/step.h"
+
+// The stack pointer must rise at each step, which rules out loops. The exceptions are a change of
+// stacks and a function that holds its return address in a register.
+enum { MAX_STEPS_WITHOUT_RISE = 8 };
+
+struct walk {
+    const struct unwind_space *space;
+    struct evidence evidence;
+    struct unwind_frame *frames;
+    size_t capacity, count;
+
+    // The frame that comes next.
+    struct frame_state state;
+    enum log_trust trust;
+    const struct unwind_module *module; // the last one found, which is often the next one too
+
+    // Plain rules need only the stack and frame pointers. The other registers are restored on
+    // demand, and until then are those of this frame.
+    size_t restored_frame;
+    unsigned steps_without_rise;
+};
+
+static const struct unwind_module *find_module(struct walk *walk, uintptr_t address) {
+    const struct unwind_module *module = walk->module;
+    if (!module || address - module->start >= module->end - module->start)
+        walk->module = walk->space->find_module(walk->space->context, address);
+    return walk->module;
+}
+
+// The inner loop. Takes frames for as long as they lie in `module`, their rules are cached and
+// plain, and nothing is amiss. False when it stopped for any reason but the first.
+static bool take_plain_frames(struct walk *walk, const struct unwind_module *module,
+                              const struct unwind_segment *segment) {
+    const struct rule_cache cache = *lookup_cache(module->tables);
+    const uintptr_t start = module->start, size = module->end - start, bias = module->bias;
+    const uintptr_t bottom = segment->address, top = bottom + segment->size;
+    const uintptr_t to_copy = (uintptr_t)segment->bytes - bottom;
+    struct frame_state *state = &walk->state;
+    uintptr_t pc = state_pc(state), sp = state_sp(state), fp = state_fp(state);
+    bool is_return_address = state->is_return_address;
+    bool knows_fp = state_knows(state, ARCH_FRAME_POINTER), has_left_module = false;
+    uint8_t trust = (uint8_t)walk->trust;
+
+    struct unwind_frame *frame = walk->frames + walk->count, *end = walk->frames + walk->capacity;
+    while (frame < end && !has_left_module) {
+        const struct rule *rule = rule_cache_slot(&cache, rule_key(pc - bias, is_return_address));
+        if (rule->kind != RULE_PLAIN || rule->is_doubtful ||
+            (rule->is_cfa_from_frame_pointer && !knows_fp))
+            break;
+        uintptr_t cfa = (rule->is_cfa_from_frame_pointer ? fp : sp) + (uintptr_t)rule->cfa_offset;
+        // The offsets of a plain rule are whole words below the CFA.
+        uintptr_t return_slot = cfa + (uintptr_t)rule->return_offset;
+        uintptr_t fp_slot = cfa + (uintptr_t)rule->frame_pointer_offset;
+        if (cfa <= sp || cfa > top || return_slot - bottom > cfa - bottom ||
+            fp_slot - bottom > cfa - bottom)
+            break;
+        *frame++ = (struct unwind_frame){pc, sp, module, trust, is_return_address};
+        if (rule->frame_pointer_offset != 0) {
+            fp = *(const unaligned_word *)(fp_slot + to_copy);
+            knows_fp = true;
+        }
+        pc = *(const unaligned_word *)(return_slot + to_copy);
+        sp = cfa;
+        is_return_address = true;
+        trust = LOG_TRUST_CFI;
+        has_left_module = pc - 1 - start >= size;
+    }
+
+    walk->count = (size_t)(frame - walk->frames);
+    walk->trust = trust;
+    state->is_return_address = is_return_address;
+    state_set(state, ARCH_PROGRAM_COUNTER, pc);
+    state_set(state, ARCH_STACK_POINTER, sp);
+    if (knows_fp)
+        state_set(state, ARCH_FRAME_POINTER, fp);
+    return has_left_module;
+}
+
+// Returns the module of the first frame that needs more care.
+static const struct unwind_module *take_easy_frames(struct walk *walk) {
+    const struct frame_state *state = &walk->state;
+    const struct unwind_segment *segment = state_segment(state, state_sp(state), 0);
+    for (;;) {
+        const struct unwind_module *module =
+            find_module(walk, state_pc(state) - state->is_return_address);
+        if (!segment || !module || !module->tables || !(walk->space->methods & UNWIND_CFI) ||
+            !take_plain_frames(walk, module, segment))
+            return module;
+    }
+}
+
+// Brings the preserved registers up to the last frame taken.
+static void restore_registers(struct walk *walk) {
+    for (; walk->restored_frame + 1 < walk->count; walk->restored_frame++) {
+        const struct unwind_frame *frame = &walk->frames[walk->restored_frame];
+        const struct rule *rule =
+            step_find_rule(walk->space, frame->module, frame->address, frame->is_return_address);
+        if (rule->kind == RULE_PLAIN)
+            step_restore_preserved(&walk->state, rule, frame[1].stack_pointer);
+    }
+}
+
+static enum log_walk_end end_for(enum step_status status) {
+    return status == STEP_BEYOND_COPY     ? LOG_WALK_STACK_LIMIT
+           : status == STEP_OUTSIDE_STACK ? LOG_WALK_BAD_STACK
+                                          : LOG_WALK_BAD_CFI;
+}
+
+// Each of the step functions returns LOG_WALK_WHOLE when it has found the caller of the last frame.
+static enum log_walk_end step_with_rule(struct walk *walk, const struct unwind_frame *frame) {
+    struct frame_state *state = &walk->state;
+    restore_registers(walk);
+    walk->trust = LOG_TRUST_CFI;
+    enum step_status status =
+        step_by_rule(state, step_find_rule(walk->space, frame->module, frame->address,
+                                           frame->is_return_address));
+    if (status == STEP_UNKNOWN_REGISTER && (walk->space->methods & UNWIND_SCAN)) {
+        status = STEP_BAD_RULE;
+        if (!state_knows(state, ARCH_FRAME_POINTER))
+            status = scan_for_frame_pointer(&walk->evidence, frame->module, state, &walk->trust);
+        if (status != STEP_DONE && status != STEP_BEYOND_COPY)
+            status = fallback_step(&walk->evidence, frame->module, state, &walk->trust);
+        if (status == STEP_OUTSIDE_STACK)
+            status = STEP_UNKNOWN_REGISTER;
+    }
+    return status == STEP_DONE ? LOG_WALK_WHOLE : end_for(status);
+}
+
+static enum log_walk_end step_without_rule(struct walk *walk, const struct unwind_frame *frame) {
+    enum step_status status =
+        fallback_step(&walk->evidence, frame->module, &walk->state, &walk->trust);
+    if (status == STEP_DONE)
+        return LOG_WALK_WHOLE;
+    return status == STEP_BEYOND_COPY ? LOG_WALK_STACK_LIMIT
+           : frame->module            ? LOG_WALK_NO_CFI
+                                      : LOG_WALK_NO_MODULE;
+}
+
+// The rule of the last frame gave a caller that cannot be one. Hand-written tables are sometimes
+// wrong, so the real one is worth a search.
+static enum log_walk_end step_again(struct walk *walk) {
+    const struct unwind_frame *frame = &walk->frames[walk->count - 1];
+    walk->state.known_registers = 0;
+    walk->state.is_return_address = frame->is_return_address;
+    state_set(&walk->state, ARCH_PROGRAM_COUNTER, frame->address);
+    state_set(&walk->state, ARCH_STACK_POINTER, frame->stack_pointer);
+    walk->restored_frame = walk->count;
+    walk->trust = LOG_TRUST_SCAN;
+    bool is_found = (walk->space->methods & UNWIND_SCAN) &&
+                    scan_for_caller(&walk->evidence, &walk->state) == STEP_DONE;
+    return is_found ? LOG_WALK_WHOLE : LOG_WALK_BAD_STACK;
+}
+
+// The fallbacks check what they find. What the tables gave is checked here, on arrival.
+static bool is_credible(struct walk *walk, const struct unwind_module *module,
+                        const struct rule *rule) {
+    const struct frame_state *state = &walk->state;
+    if (walk->trust != LOG_TRUST_CFI || !state->is_return_address || (module && !rule->is_doubtful))
+        return true;
+    return (!module && evidence_site(&walk->evidence, state, state_pc(state)).kind) ||
+           evidence_has_frame_chain(&walk->evidence, state);
+}
+
+// Without tables, only the ABI's mark shows the first frame: a frame pointer of 0.
+static bool is_marked_as_root(const struct walk *walk) {
+    return !(walk->space->methods & UNWIND_CFI) && walk->trust == LOG_TRUST_FRAME_POINTER &&
+           state_knows(&walk->state, ARCH_FRAME_POINTER) && state_fp(&walk->state) == 0;
+}
+
+static enum log_walk_end check_progress(struct walk *walk, const struct unwind_frame *frame) {
+    uintptr_t sp = state_sp(&walk->state);
+    if (sp <= frame->stack_pointer && ++walk->steps_without_rise > MAX_STEPS_WITHOUT_RISE)
+        return LOG_WALK_BAD_STACK;
+    // An interrupted frame is worth having even when its stack was not copied.
+    if (walk->state.is_return_address && !state_segment(&walk->state, sp, 0))
+        return LOG_WALK_BAD_STACK;
+    return LOG_WALK_WHOLE;
+}
+
+// Takes one frame of any kind. False when the walk is over, for the reason in `*end`.
+static bool take_frame(struct walk *walk, const struct unwind_module *module,
+                       enum log_walk_end *end) {
+    struct frame_state *state = &walk->state;
+    *end = LOG_WALK_WHOLE;
+    if (state->is_return_address && state_pc(state) == 0 &&
+        evidence_is_stack_top(&walk->evidence, state))
+        return false;
+    struct rule rule =
+        *step_find_rule(walk->space, module, state_pc(state), state->is_return_address);
+    if (!is_credible(walk, module, &rule))
+        return (*end = step_again(walk)) == LOG_WALK_WHOLE;
+    if (walk->count == walk->capacity) {
+        *end = LOG_WALK_TOO_DEEP;
+        return false;
+    }
+
+    struct unwind_frame *frame = &walk->frames[walk->count++];
+    *frame = (struct unwind_frame){state_pc(state), state_sp(state), module, (uint8_t)walk->trust,
+                                   state->is_return_address && rule.kind != RULE_PLANTED};
+    if (rule.kind == RULE_ROOT || rule.kind == RULE_PLANTED || is_marked_as_root(walk))
+        return false;
+    *end = rule.kind == RULE_MISSING ? step_without_rule(walk, frame) : step_with_rule(walk, frame);
+    walk->restored_frame = walk->count;
+    if (*end != LOG_WALK_WHOLE)
+        return false;
+    // No call stands before a signal's trampoline, so its address names it as it is.
+    frame->is_return_address &= state->is_return_address;
+    return (*end = check_progress(walk, frame)) == LOG_WALK_WHOLE;
+}
+
+enum log_walk_end unwind_walk(const struct unwind_space *space, const struct unwind_start *start,
+                              struct unwind_frame *frames, size_t capacity, size_t *count) {
+    struct walk walk = {.space = space,
+                        .evidence = {.space = space},
+                        .frames = frames,
+                        .capacity = capacity,
+                        .state = {.known_registers = start->known_registers, .start = start},
+                        .trust = LOG_TRUST_REGISTERS};
+    for (size_t i = 0; i < ARCH_REGISTER_COUNT; i++)
+        walk.state.registers[i] = start->registers[i];
+
+    enum log_walk_end end = LOG_WALK_NO_REGISTERS;
+    if (state_knows(&walk.state, ARCH_PROGRAM_COUNTER) &&
+        state_knows(&walk.state, ARCH_STACK_POINTER)) {
+        while (take_frame(&walk, take_easy_frames(&walk), &end))
+            continue;
+    }
+    *count = walk.count;
+    return end;
+}
