@@ -1,9 +1,10 @@
 DUMP_SOURCES := $(call files,tools/dump,*.c)
-DUMP_LIBS := -ldw -lelf -lzstd -lz -liberty -lm
+DUMP_LIBS := -ldw -lelf -lzstd -lz -llzma -liberty -lm
 
 $(BUILD)/obj/tools/%.o: OWN_CFLAGS = $(TOOL_INCLUDES)
 
 all: $(BUILD)/prof-dump
 
+# libprof.so stays inactive in a program that exports this symbol.
 $(BUILD)/prof-dump: $(call objects,$(DUMP_SOURCES))
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(DUMP_LIBS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--export-dynamic-symbol=libprof_stay_inactive $^ $(DUMP_LIBS) -o $@

@@ -22,6 +22,7 @@ enum {
     LOG_MAX_PAYLOAD_BYTES = 16 << 20,
     LOG_MAX_STRING_BYTES = 64 << 10,
     LOG_MAX_STACK_DEPTH = 1 << 20,
+    LOG_MAX_INLINE_DEPTH = 256,
 };
 
 // Where each little-endian field of a chunk header starts.
@@ -57,6 +58,10 @@ enum log_record {
     LOG_RECORD_LOST = 14,
     LOG_RECORD_NOTICE = 15,
     LOG_RECORD_END = 16,
+
+    // Appended by tools.
+    LOG_RECORD_NAMED_MODULE = 64,
+    LOG_RECORD_NAMED_ADDRESS = 65,
 };
 
 enum log_mode { LOG_MODE_CPU = 0, LOG_MODE_WALL = 1 };
@@ -106,6 +111,9 @@ enum log_notice {
 };
 
 enum log_end { LOG_END_EXIT = 0, LOG_END_EXEC = 1, LOG_END_STOPPED = 2, LOG_END_ROTATED = 3 };
+
+// Where a module's embedded names came from.
+enum log_names { LOG_NAMES_EXPORTED = 0, LOG_NAMES_SYMBOLS = 1, LOG_NAMES_LINES = 2 };
 
 static inline void log_put_fixed(uint8_t *out, uint64_t value, size_t bytes) {
     for (size_t i = 0; i < bytes; i++)

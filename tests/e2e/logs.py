@@ -1,0 +1,181 @@
+"""Writes logs from docs/log-format.md alone, sharing no code with the library or prof-dump."""
+
+import struct
+import zlib
+from pathlib import Path
+
+import zstandard
+
+MAGIC = b"\x89PROF\r\n\x1a"
+HEADER_BYTES = 52
+MS = 1_000_000
+START_UNIX_NS = 1_700_000_000 * 10**9
+
+(RUN, PROCESS, PROPERTY, RECORDING, THREAD, THREAD_TIME, PROCESS_TIME, MODULE, SYMBOL, CODE_FRAME,
+ LABEL_FRAME, STACK, SAMPLE, LOST, NOTICE, END) = range(1, 17)
+USER, KERNEL, WAITING, RUNNABLE = range(4)
+TIMER, PERF, WALL = range(3)
+MAIN, NO_FILE, GENERATED, PROFILER = 1, 2, 4, 8
+BY_CFI, BY_SCAN = 1, 4
+BY_EXIT, BY_EXEC = 0, 1
+
+
+def number(value):
+    out = bytearray()
+    while value >= 0x80:
+        out.append(value & 0x7f | 0x80)
+        value >>= 7
+    return bytes(out + bytes([value]))
+
+
+def field(value):
+    if isinstance(value, int):
+        return number(value)
+    data = value if isinstance(value, bytes) else str(value).encode(errors="surrogateescape")
+    return number(len(data)) + data
+
+
+def record(kind, *fields):
+    body = b"".join(map(field, fields))
+    return number(kind) + number(len(body)) + body
+
+
+def chunk(payload, run=1, stream=0, sequence=0, version=1, compress=True, payload_bytes=None):
+    stored = zstandard.compress(payload, 1) if compress else payload
+    header = MAGIC + struct.pack("<HHIQQIIII", version, compress, sequence, run, stream, len(stored),
+                                 payload_bytes or len(payload), 0, zlib.crc32(stored))
+    return header + struct.pack("<I", zlib.crc32(header)) + stored
+
+
+def read_chunks(data):
+    """Yields the run, stream, sequence number and payload of each chunk of an undamaged log."""
+    while data:
+        _, codec, sequence, run, stream, stored_bytes = struct.unpack_from("<HHIQQI", data, 8)
+        stored, data = data[HEADER_BYTES:][:stored_bytes], data[HEADER_BYTES + stored_bytes:]
+        payload = zstandard.decompress(stored, 16 << 20) if codec else stored
+        yield run, stream, sequence, payload
+
+
+class Log:
+    """A run. Its chunks stay in a list, so that a test can drop or damage some."""
+
+    def __init__(self, run=1):
+        self.run = run
+        self.streams = []
+        self.chunks = [chunk(record(RUN, START_UNIX_NS, 0, 100, 1), run, compress=False)]
+
+    def process(self, name="app", **details):
+        self.streams.append(Stream(self, len(self.streams) + 1, name, **details))
+        return self.streams[-1]
+
+    def save(self, path):
+        """Ends the streams that are still open, and writes the file."""
+        for stream in self.streams:
+            if stream.is_open:
+                stream.end()
+        Path(path).write_bytes(b"".join(self.chunks))
+        return path
+
+
+class Stream:
+    """A process image. Thread 1 is its main thread."""
+
+    def __init__(self, log, identity, name, pid=100, key=None, arguments=None, host="box",
+                 wall=False, hz=1000, start_at=0, settings=None):
+        self.log, self.identity, self.now = log, identity, start_at
+        self.pending, self.sequence, self.last_sample_at, self.is_open = [], 0, 0, True
+        self.last_ids, self.functions, self.stacks, self.modules = {}, {}, {}, {}
+        self.clock = WALL if wall else PERF
+        arguments = arguments or [name]
+        settings = {"clock": "auto", **(settings or {})}
+        self.add(PROCESS, START_UNIX_NS, start_at, pid, 1, key or pid, 62, 8, host, name,
+                 f"/opt/{name}", len(arguments), *arguments)
+        self.add(RECORDING, start_at, int(wall), hz, 4 * MS, len(settings),
+                 *(word for pair in settings.items() for word in pair))
+        self.thread(name, pid)
+
+    def add(self, kind, *fields):
+        self.pending.append(record(kind, *fields))
+
+    def next_id(self, series, count=1):
+        self.last_ids[series] = self.last_ids.get(series, 0) + count
+        return self.last_ids[series] - count + 1
+
+    def define(self, kind, *fields):
+        identity = self.next_id(CODE_FRAME if kind == LABEL_FRAME else kind)
+        self.add(kind, identity, *fields)
+        return identity
+
+    def thread(self, name, tid):
+        return self.define(THREAD, tid, self.now, name)
+
+    def module(self, path, build_id=b"", flags=0, file_bytes=0, mtime_ns=0):
+        return self.define(MODULE, flags, path, build_id, 0x7f0000000000, 0, 1 << 32, file_bytes,
+                           mtime_ns)
+
+    def frame(self, module, address, is_return=False, trust=BY_CFI, function_start=None):
+        offset = 0 if function_start is None else 1 + address - function_start
+        return self.define(CODE_FRAME, module, address, int(is_return), trust, offset)
+
+    def function(self, name, module="app", flags=NO_FILE, trust=BY_CFI):
+        """A frame in a made-up function, which a SYMBOL record names."""
+        if module not in self.modules:
+            self.modules[module] = self.module(f"/nowhere/{module}", flags=flags)
+        key = (name, module, trust)
+        if key not in self.functions:
+            address = 0x1000 * (len(self.functions) + 1)
+            self.add(SYMBOL, self.modules[module], address, 0x100, name)
+            self.functions[key] = self.frame(self.modules[module], address + 8, trust=trust)
+        return self.functions[key]
+
+    def stack(self, frames):
+        """`frames` is "main;work", or a list of names and frame ids."""
+        frames = frames.split(";") if isinstance(frames, str) else frames
+        frames = tuple(f if isinstance(f, int) else self.function(f) for f in frames)
+        if frames and frames not in self.stacks:
+            first = self.next_id(STACK, len(frames))
+            self.add(STACK, first, 0, len(frames), *frames)
+            self.stacks[frames] = first + len(frames) - 1
+        return self.stacks.get(frames, 0)
+
+    def sample(self, frames, count=1, weight_ns=MS, thread=1, state=USER, clock=None, walk_end=0):
+        """Adds samples, one after the other in time."""
+        stack = self.stack(frames)
+        for _ in range(count):
+            self.now += weight_ns
+            step = self.now - self.last_sample_at
+            self.last_sample_at = self.now
+            self.add(SAMPLE, thread, 2 * step if step >= 0 else -2 * step - 1, stack, weight_ns,
+                     state, self.clock if clock is None else clock, walk_end)
+        return self
+
+    def charge(self, thread_ms, other_ms=0, startup_ms=0):
+        """Records the kernel's CPU times: a list for threads 1, 2..., and what no thread has."""
+        for thread, cpu_ms in enumerate(thread_ms, 1):
+            self.add(THREAD_TIME, thread, self.now, cpu_ms * MS, 0)
+        self.add(PROCESS_TIME, self.now, (sum(thread_ms) + other_ms) * MS, MS, startup_ms * MS)
+        return self
+
+    def flush(self):
+        self.log.chunks.append(chunk(b"".join(self.pending), self.log.run, self.identity,
+                                     self.sequence))
+        self.pending, self.last_sample_at = [], 0
+        self.sequence += 1
+
+    def end(self, reason=BY_EXIT):
+        self.add(END, self.now, reason)
+        self.crash()
+
+    def crash(self):
+        self.flush()
+        self.is_open = False
+
+
+def simple_log(path, samples, run=1, **details):
+    """A log of one thread. `samples` maps "main;work" to its milliseconds."""
+    log = Log(run)
+    process = log.process(**details)
+    for stack, count in samples.items():
+        process.sample(stack, count)
+    process.charge([sum(samples.values())])
+    return log.save(path)

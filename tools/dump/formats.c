@@ -1,0 +1,38 @@
+#include "dump/formats.h"
+
+#include <string.h>
+
+#include "dump/views/views.h"
+
+const struct format formats[] = {
+    {"folded", ".folded", 0, write_folded, "root;...;leaf MICROSECONDS, for flame graph tools"},
+    {"info", NULL, FORMAT_NEEDS_NO_DWARF, write_info, "facts about the recording, as JSON"},
+};
+
+const size_t format_count = COUNT_OF(formats);
+
+const struct format *format_named(const char *name) {
+    for (size_t i = 0; i < format_count; i++)
+        if (strcasecmp(formats[i].name, name) == 0)
+            return &formats[i];
+    return NULL;
+}
+
+static size_t length_without_gz(const char *text) {
+    size_t length = strlen(text);
+    return length >= 3 && strcasecmp(text + length - 3, ".gz") == 0 ? length - 3 : length;
+}
+
+const struct format *format_for_path(const char *path) {
+    const struct format *best = NULL;
+    size_t path_length = length_without_gz(path), best_length = 0;
+    for (size_t i = 0; i < format_count; i++) {
+        size_t length = formats[i].ending ? length_without_gz(formats[i].ending) : 0;
+        if (length > best_length && length <= path_length &&
+            strncasecmp(path + path_length - length, formats[i].ending, length) == 0) {
+            best = &formats[i];
+            best_length = length;
+        }
+    }
+    return best;
+}

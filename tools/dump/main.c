@@ -1,0 +1,142 @@
+// prof-dump: logs -> recording -> names -> profile -> filters -> one format.
+//
+// Imports run one way: views and exports, read and symbols -> model -> base.
+#include <locale.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "dump/base/output.h"
+#include "dump/base/text.h"
+#include "dump/model/accounts.h"
+#include "dump/options.h"
+#include "dump/read/reader.h"
+#include "dump/symbols/embed.h"
+#include "dump/symbols/names.h"
+
+// Its presence keeps libprof.so inactive here, for people who export LD_PRELOAD.
+__attribute__((visibility("default"))) const char libprof_stay_inactive = 1;
+
+static void print_warnings(const struct profile *profile) {
+    ARRAY_FOR_EACH(warning, &profile->warnings)
+        say("warning: %s", *warning);
+}
+
+static void embed_in_log(const struct options *options, const char *path) {
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        fail("cannot add names to %s: it is not a regular file", path);
+    struct profile profile = {0};
+    struct recording recording = {0};
+    struct reader reader;
+    reader_init(&reader, (struct read_options){.to_ns = UINT64_MAX}, &profile, &recording);
+    reader_add_log(&reader, path);
+    recording_mark_used(&recording, &profile);
+    names_resolve(&recording, &profile, &options->paths, true);
+    uint32_t added = embed_names(path, reader.last_run_id, &recording, &profile);
+    if (!options->format) {
+        ARRAY_FOR_EACH(module, &profile.modules)
+            if (module->names == NAMES_FILE_MISSING && !(module->flags & LOG_MODULE_NO_FILE))
+                profile_warn(&profile, text_format("%s is not here, so its names were not added",
+                                                   module->path));
+        print_warnings(&profile);
+        if (isatty(STDERR_FILENO))
+            say("added the names of %s to %s", text_counted(added, "address", "addresses"), path);
+    }
+    reader_deinit(&reader);
+    recording_deinit(&recording);
+    profile_deinit(&profile);
+}
+
+static bool needs_dwarf(const struct options *options) {
+    if (options->format->flags & FORMAT_NEEDS_LINES)
+        return true;
+    bool matches_frames = options->filter.focus.count > 0 || options->filter.ignore.count > 0;
+    return !options->assembly.no_inline &&
+           (matches_frames || !(options->format->flags & FORMAT_NEEDS_NO_DWARF));
+}
+
+static void load_profile(const struct options *options, bool is_base, struct profile *profile) {
+    struct filter filter = options->filter;
+    if (is_base) // a pid means nothing in another run
+        filter.pids.count = 0;
+    struct read_options reading = {.keep_samples = options->format->flags & FORMAT_NEEDS_SAMPLES,
+                                   .from_ns = filter.from_ns,
+                                   .to_ns = filter.to_ns};
+    struct recording recording = {0};
+    struct reader reader;
+    reader_init(&reader, reading, profile, &recording);
+    ARRAY_FOR_EACH(path, is_base ? &options->base_logs : &options->logs)
+        reader_add_log(&reader, *path);
+    reader_deinit(&reader);
+
+    accounts_close(profile);
+    if (!filter_has_range(&filter)) // nobody knows when that time was spent
+        accounts_add_not_sampled(profile, reading.keep_samples);
+    filter_threads(&filter, is_base, profile);
+    recording_mark_used(&recording, profile);
+    names_resolve(&recording, profile, &options->paths, needs_dwarf(options));
+    assemble_profile(&recording, options->assembly, profile);
+    recording_deinit(&recording);
+    filter_stacks(&filter, is_base, profile);
+    profile_settle(profile);
+}
+
+static void write_output(const struct options *options) {
+    const char *path = options->output_path;
+    bool gzip =
+        (options->format->flags & FORMAT_IS_GZIPPED) || (path && text_ends_with(path, ".gz"));
+    FILE *out = output_open(path, gzip); // first, so that a bad path costs no waiting
+
+    struct profile profile = {0}, base = {0};
+    struct quality quality, base_quality = {0};
+    const struct filter *filter = &options->filter;
+    struct result result = {
+        .profile = &profile,
+        .quality = &quality,
+        .normalize = options->normalize,
+        .filters = options->filter_text,
+        .has_chosen_threads = filter_chooses_threads(filter),
+        .sysroot = options->paths.sysroot,
+        .most_rows = options->most_rows,
+        .is_terminal = !path && isatty(STDOUT_FILENO),
+    };
+    load_profile(options, false, &profile);
+    quality_init(&quality, &profile);
+    if (options->base_logs.count > 0) {
+        load_profile(options, true, &base);
+        if (base.mode != profile.mode)
+            fail("cannot compare %s with %s: one holds CPU time and the other wall-clock time",
+                 options->base_logs.items[0], options->logs.items[0]);
+        quality_init(&base_quality, &base);
+        result.base = &base;
+        result.base_quality = &base_quality;
+    }
+    progress_clear();
+    if (!result.is_terminal || !isatty(STDERR_FILENO) ||
+        !(options->format->flags & FORMAT_SHOWS_NOTES)) {
+        print_warnings(&base);
+        print_warnings(&profile);
+    }
+    options->format->write(&result, out);
+    output_finish(out);
+
+    quality_deinit(&base_quality);
+    quality_deinit(&quality);
+    profile_deinit(&base);
+    profile_deinit(&profile);
+}
+
+int main(int argument_count, char **arguments) {
+    // All text is UTF-8, whatever the user's locale: this gives widths, globs and patterns to
+    // match.
+    setlocale(LC_CTYPE, "C.UTF-8");
+    struct options options;
+    options_init(&options, argument_count, arguments);
+    if (options.embed_symbols)
+        ARRAY_FOR_EACH(path, &options.logs)
+            embed_in_log(&options, *path);
+    if (options.format)
+        write_output(&options);
+    options_deinit(&options);
+    return 0;
+}

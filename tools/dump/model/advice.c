@@ -1,0 +1,287 @@
+#include "dump/model/advice.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "dump/base/map.h"
+#include "dump/base/text.h"
+
+// Where a figure starts to be called poor.
+static const double POOR_RATE_SHARE = 0.8;
+static const double POOR_NOT_SAMPLED_SHARE = 0.1;
+static const double POOR_STACK_SHARE = 0.01;
+static const double POOR_UNNAMED_SHARE = 0.05;
+enum { FEW_SAMPLES = 100, MOST_CAUSES = 3, MOST_WARNINGS = 5 };
+
+#define NOTE(quality, ...) ARRAY_PUSH(&(quality)->notes, text_format(__VA_ARGS__))
+
+struct cause {
+    uint32_t module, reason;
+    uint64_t weight_ns;
+};
+
+// Time summed by module and reason, to name the few causes that matter.
+struct causes {
+    ARRAY(struct cause) list;
+    struct map index;
+};
+
+static void add_cause(struct causes *causes, uint32_t module, uint32_t reason, uint64_t weight_ns) {
+    uint32_t *index = map_slot(&causes->index, module, reason);
+    if (*index == NONE)
+        *index = ARRAY_PUSH(&causes->list, {.module = module, .reason = reason});
+    causes->list.items[*index].weight_ns += weight_ns;
+}
+
+static int compare_causes(const void *left_cause, const void *right_cause) {
+    const struct cause *left = left_cause, *right = right_cause;
+    int order = COMPARE(right->weight_ns, left->weight_ns);
+    return order ? order
+                 : COMPARE(map_pair(left->module, left->reason),
+                           map_pair(right->module, right->reason));
+}
+
+// Keeps the heaviest causes, leaving out those that are dwarfed by the first.
+static void rank_causes(struct causes *causes) {
+    map_deinit(&causes->index);
+    ARRAY_SORT(&causes->list, compare_causes);
+    uint32_t kept = 0;
+    while (kept < causes->list.count && kept < MOST_CAUSES &&
+           causes->list.items[kept].weight_ns >= causes->list.items[0].weight_ns / 10)
+        kept++;
+    causes->list.count = kept;
+}
+
+static const char *setting_value(const struct profile *profile, const char *name) {
+    ARRAY_FOR_EACH(setting, &profile->settings)
+        if (strcmp(setting->name, name) == 0)
+            return setting->value;
+    return "";
+}
+
+static bool has_notice(const struct profile *profile, enum log_notice code) {
+    ARRAY_FOR_EACH(notice, &profile->notices)
+        if (notice->code == code)
+            return true;
+    return false;
+}
+
+static void explain_few_samples(const struct profile *profile, struct quality *quality) {
+    if (quality->sampled.count >= FEW_SAMPLES || profile->mode == LOG_MODE_WALL)
+        return;
+    uint64_t elapsed_ns = profile->end_at_ns - profile->start_at_ns;
+    bool mostly_waited = quality->cpu_ns < elapsed_ns / 4 && elapsed_ns > 100000000;
+    const char *remedy = mostly_waited ? "It mostly waited: PROFILE_MODE=wall shows where."
+                                       : "Give it more work, or raise PROFILE_HZ.";
+    if (quality->sampled.count == 0)
+        NOTE(quality, "No sample was taken in %s of CPU time. %s", text_duration(quality->cpu_ns),
+             remedy);
+    else
+        NOTE(quality, "Only %s, so the shares are rough. %s",
+             text_counted(quality->sampled.count, "sample", "samples"), remedy);
+}
+
+static void explain_rate(const struct profile *profile, struct quality *quality) {
+    struct tally perf = quality->by_clock[LOG_CLOCK_PERF];
+    struct tally timer = quality->by_clock[LOG_CLOCK_TIMER];
+    // Beside perf events the timer only covers kernel time, and is meant to be slower.
+    uint64_t kernel_ns = quality->by_state[LOG_STATE_KERNEL].weight_ns;
+    bool is_timer_led = timer.weight_ns > perf.weight_ns + kernel_ns || perf.count == 0;
+    double rate_hz = tally_rate_hz(is_timer_led ? timer : perf);
+    if (rate_hz == 0 || rate_hz >= POOR_RATE_SHARE * (double)profile->hz)
+        return;
+    double tick_hz = profile->tick_ns ? 1e9 / (double)profile->tick_ns : 0;
+    bool is_tick_bound = is_timer_led && tick_hz < (double)profile->hz && rate_hz > tick_hz / 2;
+    const char *cause = "samples were spaced out to bound their cost, as happens with huge stacks";
+    if (is_tick_bound && strcasecmp(setting_value(profile, "clock"), "timer") == 0)
+        cause = "the timer cannot outrun the kernel's tick. PROFILE_CLOCK=auto adds perf events";
+    else if (is_tick_bound && has_notice(profile, LOG_NOTICE_PERF_REFUSED))
+        cause = "without perf events the kernel's tick is the limit. Times are still true; for "
+                "more samples run longer, or allow perf events (kernel.perf_event_paranoid=2)";
+    else if (is_tick_bound)
+        cause = "short-lived threads and kernel time are sampled by the timer, at the kernel's "
+                "tick. Times are still true";
+    NOTE(quality, "Reached %.0f of the %" PRIu64 " Hz asked for: %s.", rate_hz, profile->hz, cause);
+}
+
+static void explain_not_sampled(const struct profile *profile, struct quality *quality) {
+    if (share_of(quality->not_sampled_ns, quality->cpu_ns) < POOR_NOT_SAMPLED_SHARE ||
+        quality->sampled.count == 0)
+        return;
+    uint64_t unknown_threads_ns = 0;
+    ARRAY_FOR_EACH(thread, &profile->threads)
+        if (thread->is_selected && thread->is_stand_in)
+            unknown_threads_ns += thread->not_sampled_ns;
+    const char *parts = "";
+    if (quality->startup_ns > 0)
+        parts = text_format(" %s of it was start-up (exec and the dynamic loader), before the "
+                            "profiler was loaded.",
+                            text_duration(quality->startup_ns));
+    if (unknown_threads_ns > quality->not_sampled_ns / 10)
+        parts = text_format("%s %s was in threads that the profiler did not see start.", parts,
+                            text_duration(unknown_threads_ns));
+    if (quality->startup_ns + unknown_threads_ns < quality->not_sampled_ns / 2)
+        parts = text_format("%s Threads that end within a few ticks, or keep SIGPROF blocked by a "
+                            "raw system call, escape sampling; longer runs help.",
+                            parts);
+    NOTE(quality, "%s of CPU time is [not sampled].%s", text_duration(quality->not_sampled_ns),
+         parts);
+}
+
+static void explain_losses(struct quality *quality) {
+    if (quality->lost.count > 0)
+        NOTE(quality,
+             "%s (%s) found no room and count as [lost]: the profiler's worker fell behind. Lower "
+             "PROFILE_HZ or PROFILE_STACK_LIMIT, or leave it some CPU.",
+             text_counted(quality->lost.count, "sample", "samples"),
+             text_duration(quality->lost.weight_ns));
+}
+
+static const char *module_name(const struct profile *profile, uint32_t module) {
+    return module == NONE ? "unknown code" : profile->modules.items[module].name;
+}
+
+// Returns, for each stack, the stack that ends with its outermost frame of code, or NONE.
+static uint32_t *find_outermost_code(const struct profile *profile) {
+    uint32_t *outermost = allocate_indexes(profile->stacks.count);
+    for (uint32_t i = 0; i < profile->stacks.count; i++) {
+        uint32_t parent = profile->stacks.items[i].parent;
+        if (parent != NONE && outermost[parent] != NONE)
+            outermost[i] = outermost[parent];
+        else if (profile_leaf(profile, i)->module != NONE ||
+                 profile_leaf_function(profile, i)->kind == FUNCTION_UNKNOWN)
+            outermost[i] = i;
+    }
+    return outermost;
+}
+
+static const char *describe_walk_end(uint32_t walk_end) {
+    static const char *const reasons[] = {
+        [LOG_WALK_STACK_LIMIT] = "the stack is larger than the copy. Raise PROFILE_STACK_LIMIT",
+        [LOG_WALK_NO_MODULE] = "the code is in no module. Have a JIT keep frame pointers and "
+                               "write a perf map",
+        [LOG_WALK_NO_CFI] = "it has no unwind table there. Build it with "
+                            "-fasynchronous-unwind-tables, or set PROFILE_DEBUG_DIRS",
+        [LOG_WALK_BAD_CFI] = "its unwind rule is damaged or needs an unknown register. Building "
+                             "with -fno-omit-frame-pointer gives a second way",
+        [LOG_WALK_BAD_STACK] = "its unwind rule leads outside the stack, as when code switches "
+                               "stacks or its .cfi directives are wrong",
+        [LOG_WALK_TOO_DEEP] = "the stack has more than a million frames",
+        [LOG_WALK_NO_REGISTERS] = "the kernel would not show a blocked thread's registers, as "
+                                  "after setuid. Start the program as its final user",
+    };
+    if (walk_end == WALK_END_LOG_DAMAGED)
+        return "their frames were in a damaged part of the log";
+    return walk_end < COUNT_OF(reasons) ? reasons[walk_end] : "the log gives an unknown reason";
+}
+
+static void explain_truncation(const struct profile *profile, struct quality *quality) {
+    if (share_of(quality->truncated.weight_ns, quality->sampled.weight_ns) < POOR_STACK_SHARE)
+        return;
+    uint32_t *outermost = find_outermost_code(profile);
+    struct causes causes = {0};
+    ARRAY_FOR_EACH(entry, &profile->entries) {
+        uint32_t last = outermost[entry->stack];
+        if (entry->kind == ENTRY_SAMPLED && entry->walk_end != LOG_WALK_WHOLE)
+            add_cause(&causes, last == NONE ? NONE : profile_leaf(profile, last)->module,
+                      entry->walk_end, entry->weight_ns);
+    }
+    rank_causes(&causes);
+    ARRAY_FOR_EACH(cause, &causes.list)
+        NOTE(quality, "%s of the stacks are [truncated] in %s: %s.",
+             text_percent(cause->weight_ns, quality->sampled.weight_ns),
+             module_name(profile, cause->module), describe_walk_end(cause->reason));
+    free(causes.list.items);
+    free(outermost);
+}
+
+static const char *list_modules(const struct profile *profile, const struct causes *causes) {
+    const char *list = "";
+    ARRAY_FOR_EACH(cause, &causes->list)
+        list =
+            text_format("%s%s%s", list, list[0] ? ", " : "", module_name(profile, cause->module));
+    return list;
+}
+
+static void explain_guesses(const struct profile *profile, struct quality *quality) {
+    // A scan starts from the frame below the guess, so that frame's module lacks the table.
+    uint32_t *scanned_from = allocate_indexes(profile->stacks.count);
+    for (uint32_t i = 0; i < profile->stacks.count; i++) {
+        uint32_t parent = profile->stacks.items[i].parent;
+        if (parent != NONE)
+            scanned_from[i] = profile_leaf(profile, parent)->is_guess ? i : scanned_from[parent];
+    }
+    struct causes causes = {0};
+    uint64_t guessed_ns = 0;
+    ARRAY_FOR_EACH(entry, &profile->entries) {
+        uint32_t from = scanned_from[entry->stack];
+        if (!entry->has_guess)
+            continue;
+        guessed_ns += entry->weight_ns;
+        add_cause(&causes, from == NONE ? NONE : profile_leaf(profile, from)->module, 0,
+                  entry->weight_ns);
+    }
+    rank_causes(&causes);
+    if (share_of(guessed_ns, quality->sampled.weight_ns) >= POOR_STACK_SHARE)
+        NOTE(quality,
+             "%s of the stacks hold a guess, marked ?, from scanning the stack above %s. Unwind "
+             "tables or frame pointers there would make them certain.",
+             text_percent(guessed_ns, quality->sampled.weight_ns), list_modules(profile, &causes));
+    free(causes.list.items);
+    free(scanned_from);
+}
+
+static const char *describe_missing_names(const struct profile *profile, uint32_t index) {
+    if (index == NONE)
+        return "it is in no module. Have a JIT write a perf map (node --perf-basic-prof, python "
+               "-X perf)";
+    const struct module *module = &profile->modules.items[index];
+    if (module->names == NAMES_FILE_CHANGED)
+        return "the file has changed since the run. Pass the old one's folder with --debug-dir";
+    if (module->flags & LOG_MODULE_NO_FILE)
+        return "it has no file, and the log has only some of its symbols";
+    if (module->names == NAMES_FILE_MISSING)
+        return "the file is not here. Use --sysroot or --debug-dir, or --embed-symbols where it "
+               "ran";
+    return "it is stripped. Install its debug package (-dbgsym, -debuginfo) or use --debug-dir";
+}
+
+static void explain_missing_names(const struct profile *profile, struct quality *quality) {
+    struct causes causes = {0};
+    ARRAY_FOR_EACH(entry, &profile->entries) {
+        const struct function *function =
+            profile_leaf_function(profile, profile_self_stack(profile, entry->stack));
+        if (function->kind == FUNCTION_UNNAMED ||
+            (function->kind == FUNCTION_UNKNOWN && entry->walk_end != WALK_END_LOG_DAMAGED))
+            add_cause(&causes, function->module, 0, entry->weight_ns);
+    }
+    rank_causes(&causes);
+    const char *last_reason = NULL;
+    ARRAY_FOR_EACH(cause, &causes.list) {
+        if (share_of(cause->weight_ns, quality->sampled.weight_ns) < POOR_UNNAMED_SHARE)
+            break;
+        const char *reason = describe_missing_names(profile, cause->module);
+        NOTE(quality, "%s of the time has no name in %s: %s.",
+             text_percent(cause->weight_ns, quality->sampled.weight_ns),
+             module_name(profile, cause->module), reason == last_reason ? "likewise" : reason);
+        last_reason = reason;
+    }
+    free(causes.list.items);
+}
+
+void advice_add_notes(const struct profile *profile, struct quality *quality) {
+    for (uint32_t i = 0; i < profile->warnings.count && i < MOST_WARNINGS; i++)
+        NOTE(quality, "%s.", profile->warnings.items[i]);
+    if (profile->warnings.count > MOST_WARNINGS)
+        NOTE(quality, "--format=info lists %" PRIu32 " more warnings.",
+             profile->warnings.count - MOST_WARNINGS);
+    for (uint32_t i = 0; i < profile->notices.count && i < MOST_WARNINGS; i++)
+        NOTE(quality, "While recording: %s", profile->notices.items[i].text);
+    explain_few_samples(profile, quality);
+    explain_rate(profile, quality);
+    explain_not_sampled(profile, quality);
+    explain_losses(quality);
+    explain_truncation(profile, quality);
+    explain_guesses(profile, quality);
+    explain_missing_names(profile, quality);
+}

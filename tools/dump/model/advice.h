@@ -1,0 +1,10 @@
+// Explains what is poor about a profile, and what to do about it. A good profile gets no notes.
+#ifndef DUMP_MODEL_ADVICE_H
+#define DUMP_MODEL_ADVICE_H
+
+#include "dump/model/quality.h"
+
+// Fills `quality->notes` from its figures, the profile's notices and its warnings.
+void advice_add_notes(const struct profile *profile, struct quality *quality);
+
+#endif

@@ -1,0 +1,245 @@
+#include "dump/model/assemble.h"
+
+#include <inttypes.h>
+
+#include "dump/base/text.h"
+#include "dump/model/demangle.h"
+
+struct conversion {
+    uint32_t stack;
+    bool has_guess;
+};
+
+struct assembler {
+    const struct recording *recording;
+    struct assembly_options options;
+    struct profile *profile;
+    const char *empty;
+    struct map function_of_symbol; // (module, symbol)
+    struct map function_of_name;   // (module's name, name or signature)
+    struct map frame_of_marker;    // (kind, name)
+    struct map stack_index;        // (parent, frame)
+    struct map converted;          // (root, raw stack) -> position in `conversions`
+    ARRAY(struct conversion) conversions;
+    uint32_t *first_frame_of_site; // two for each site: certain, and guessed
+    index_array path;
+};
+
+static uint32_t add_function(struct assembler *self, enum function_kind kind, const char *name,
+                             uint32_t module) {
+    return ARRAY_PUSH(&self->profile->functions, {.kind = kind,
+                                                  .name = name,
+                                                  .plain_name = name,
+                                                  .system_name = name,
+                                                  .file = self->empty,
+                                                  .module = module});
+}
+
+static uint32_t push_frame(struct assembler *self, uint32_t parent, uint32_t frame) {
+    uint32_t *stack = map_slot(&self->stack_index, parent, frame);
+    if (*stack == NONE)
+        *stack = ARRAY_PUSH(&self->profile->stacks, {.parent = parent, .frame = frame});
+    return *stack;
+}
+
+// Adds a frame that is not code.
+static uint32_t push_marker(struct assembler *self, uint32_t parent, enum function_kind kind,
+                            const char *name) {
+    name = text_from(name);
+    uint32_t *frame = map_slot(&self->frame_of_marker, kind, text_key(name));
+    if (*frame == NONE) {
+        uint32_t function = add_function(self, kind, name, NONE);
+        *frame = ARRAY_PUSH(&self->profile->frames,
+                            {.function = function, .module = NONE, .file = self->empty});
+    }
+    return push_frame(self, parent, *frame);
+}
+
+// Functions are shared by name among modules of one name, such as the generated code of many
+// processes.
+static uint32_t *slot_of_name(struct assembler *self, uint32_t module, const char *name) {
+    const char *module_name = module == NONE ? NULL : self->profile->modules.items[module].name;
+    return map_slot(&self->function_of_name, text_key(module_name), text_key(name));
+}
+
+static uint32_t function_named(struct assembler *self, enum function_kind kind, const char *name,
+                               uint32_t module) {
+    uint32_t *function = slot_of_name(self, module, name);
+    if (*function == NONE)
+        *function = add_function(self, kind, name, module);
+    return *function;
+}
+
+// Overloads stay apart, and each then shows its parameters.
+static uint32_t choose_overload(struct assembler *self, uint32_t first, const char *symbol) {
+    struct function known = self->profile->functions.items[first];
+    const char *signature = demangle_signature(symbol);
+    const char *known_signature = signature ? demangle_signature(known.system_name) : NULL;
+    if (!known_signature || known_signature == signature)
+        return first;
+    self->profile->functions.items[first].name = known_signature;
+    uint32_t overload = function_named(self, FUNCTION_NAMED, signature, known.module);
+    self->profile->functions.items[overload].plain_name = known.plain_name;
+    return overload;
+}
+
+static uint32_t function_of_place(struct assembler *self, uint32_t module,
+                                  const struct place *place) {
+    uint32_t *index = map_slot(&self->function_of_symbol, module, text_key(place->symbol));
+    if (*index != NONE)
+        return *index;
+    if (module == NONE) {
+        *index = function_named(self, FUNCTION_LABEL, place->symbol, NONE);
+    } else {
+        uint32_t known_count = self->profile->functions.count;
+        *index = function_named(self, FUNCTION_NAMED, demangle_name(place->symbol), module);
+        if (*index < known_count)
+            *index = choose_overload(self, *index, place->symbol);
+    }
+    struct function *function = &self->profile->functions.items[*index];
+    if (function->system_name == function->name)
+        function->system_name = place->symbol;
+    if (!function->file[0]) {
+        function->file = place->declared_file;
+        function->line = place->declared_line;
+    }
+    return *index;
+}
+
+static uint32_t unnamed_function(struct assembler *self, const struct site *site) {
+    const char *module_name = self->profile->modules.items[site->module].name;
+    const char *name = text_format("%s+0x%" PRIx64, module_name, site->function_start);
+    return function_named(self, FUNCTION_UNNAMED, name, site->module);
+}
+
+static uint32_t frame_count_of(const struct assembler *self, const struct site *site) {
+    return site->place_count == 0 || self->options.no_inline ? 1 : site->place_count;
+}
+
+static uint32_t add_frames(struct assembler *self, const struct site *site, bool is_guess) {
+    uint32_t first = self->profile->frames.count;
+    for (uint32_t depth = 0; depth < frame_count_of(self, site); depth++) {
+        struct place place = {.symbol = self->empty, .file = self->empty};
+        if (site->place_count > 0)
+            place = self->recording->places.items[site->first_place + depth];
+        uint32_t function = place.symbol[0] || site->module == NONE
+                                ? function_of_place(self, site->module, &place)
+                                : unnamed_function(self, site);
+        ARRAY_PUSH(&self->profile->frames, {.function = function,
+                                            .module = site->module,
+                                            .address = site->address,
+                                            .symbol_address = site->function_start,
+                                            .file = place.file,
+                                            .line = place.line,
+                                            .inline_depth = depth,
+                                            .is_guess = is_guess});
+    }
+    return first;
+}
+
+static bool is_in_module(const struct assembler *self, uint32_t raw_stack, uint32_t flag) {
+    uint32_t site = self->recording->stacks.items[raw_stack].site;
+    uint32_t module = site == NONE ? NONE : self->recording->sites.items[site].module;
+    return module != NONE && (self->profile->modules.items[module].flags & flag);
+}
+
+// Adds the frames for the leaf of a recorded stack.
+static struct conversion push_site(struct assembler *self, struct conversion onto,
+                                   uint32_t raw_stack) {
+    const struct raw_stack *raw = &self->recording->stacks.items[raw_stack];
+    const struct site *site = raw->site == NONE ? NULL : &self->recording->sites.items[raw->site];
+    onto.has_guess |= raw->is_guess;
+    if (!site || (site->place_count == 0 && is_in_module(self, raw_stack, LOG_MODULE_GENERATED))) {
+        onto.stack = push_marker(self, onto.stack, FUNCTION_UNKNOWN, "[unknown]");
+        return onto;
+    }
+    uint32_t *first = &self->first_frame_of_site[2 * (size_t)raw->site + raw->is_guess];
+    if (*first == NONE)
+        *first = add_frames(self, site, raw->is_guess);
+    for (uint32_t depth = 0; depth < frame_count_of(self, site); depth++)
+        onto.stack = push_frame(self, onto.stack, *first + depth);
+    return onto;
+}
+
+// Converts a recorded stack, leaving out the profiler's frames. Each node is converted once.
+static struct conversion convert_callers(struct assembler *self, uint32_t root, uint32_t raw) {
+    struct conversion result = {.stack = root};
+    self->path.count = 0;
+    for (; raw != NONE; raw = self->recording->stacks.items[raw].parent) {
+        uint32_t known = map_get(&self->converted, root, raw);
+        if (known != NONE) {
+            result = self->conversions.items[known];
+            break;
+        }
+        ARRAY_PUSH(&self->path, raw);
+    }
+    while (self->path.count > 0) {
+        raw = self->path.items[--self->path.count];
+        if (!is_in_module(self, raw, LOG_MODULE_PROFILER))
+            result = push_site(self, result, raw);
+        *map_slot(&self->converted, root, raw) = ARRAY_PUSH(&self->conversions, result);
+    }
+    return result;
+}
+
+// The profiler's frames are mere wrappers, except at the leaf end, where the time is its own.
+static struct conversion convert(struct assembler *self, uint32_t root, uint32_t raw) {
+    enum { MOST_OWN_FRAMES = 32 };
+    uint32_t own_frames[MOST_OWN_FRAMES], own_count = 0;
+    for (;
+         raw != NONE && own_count < MOST_OWN_FRAMES && is_in_module(self, raw, LOG_MODULE_PROFILER);
+         raw = self->recording->stacks.items[raw].parent)
+        own_frames[own_count++] = raw;
+    struct conversion result = convert_callers(self, root, raw);
+    while (own_count > 0)
+        result = push_site(self, result, own_frames[--own_count]);
+    return result;
+}
+
+static void assemble_entry(struct assembler *self, struct entry *entry) {
+    static const char *const state_names[] = {[LOG_STATE_KERNEL] = "[kernel]",
+                                              [LOG_STATE_WAITING] = "[waiting]",
+                                              [LOG_STATE_RUNNABLE] = "[runnable]"};
+    uint32_t root = NONE;
+    if (self->options.by_thread) {
+        const struct thread *thread = &self->profile->threads.items[entry->thread];
+        const char *process_label = profile_image_of(self->profile, thread)->label;
+        root = push_marker(self, root, FUNCTION_OWNER, process_label);
+        root = push_marker(self, root, FUNCTION_OWNER, thread->label);
+    }
+    if (entry->kind != ENTRY_SAMPLED) {
+        const char *name = entry->kind == ENTRY_LOST ? "[lost]" : "[not sampled]";
+        entry->stack = push_marker(self, root, FUNCTION_NO_STACK, name);
+        return;
+    }
+    if (entry->walk_end != LOG_WALK_WHOLE)
+        root = push_marker(self, root, FUNCTION_TRUNCATED, "[truncated]");
+    struct conversion result = convert(self, root, entry->stack);
+    if (entry->state != LOG_STATE_USER && entry->state < COUNT_OF(state_names))
+        result.stack = push_marker(self, result.stack, FUNCTION_STATE, state_names[entry->state]);
+    else if (result.stack == root)
+        result.stack = push_marker(self, root, FUNCTION_UNKNOWN, "[unknown]");
+    entry->stack = result.stack;
+    entry->has_guess = result.has_guess;
+}
+
+void assemble_profile(const struct recording *recording, struct assembly_options options,
+                      struct profile *profile) {
+    struct assembler self = {
+        .recording = recording,
+        .options = options,
+        .profile = profile,
+        .empty = text_from(""),
+        .first_frame_of_site = allocate_indexes(2 * (size_t)recording->sites.count),
+    };
+    ARRAY_FOR_EACH(entry, &profile->entries)
+        assemble_entry(&self, entry);
+    map_deinit(&self.function_of_symbol);
+    map_deinit(&self.function_of_name);
+    map_deinit(&self.frame_of_marker);
+    map_deinit(&self.stack_index);
+    map_deinit(&self.converted);
+    free(self.conversions.items);
+    free(self.first_frame_of_site);
+    free(self.path.items);
+}

@@ -1,0 +1,186 @@
+#include "dump/model/filter.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "dump/base/map.h"
+#include "dump/base/text.h"
+
+enum { MOST_CHOICES = 20, LONGEST_CHOICE_BYTES = 80 };
+
+struct choice {
+    const char *text;
+    uint64_t weight_ns;
+};
+
+// What a filter could have matched, to be listed heaviest first.
+struct choices {
+    ARRAY(struct choice) list;
+    struct map index;
+};
+
+static void add_choice(struct choices *choices, const char *text, uint64_t weight_ns) {
+    uint32_t *index = map_slot(&choices->index, text_key(text), 0);
+    if (*index == NONE)
+        *index = ARRAY_PUSH(&choices->list, {.text = text});
+    choices->list.items[*index].weight_ns += weight_ns;
+}
+
+static int compare_choices(const void *left_choice, const void *right_choice) {
+    const struct choice *left = left_choice, *right = right_choice;
+    int order = COMPARE(right->weight_ns, left->weight_ns);
+    return order ? order : strcmp(left->text, right->text);
+}
+
+static _Noreturn void fail_with_choices(const char *problem, struct choices *choices) {
+    ARRAY_SORT(&choices->list, compare_choices);
+    const char *list = choices->list.count ? "" : "none";
+    for (uint32_t i = 0; i < choices->list.count && i < MOST_CHOICES; i++)
+        list = text_format("%s%s%.*s", list, i ? ", " : "", LONGEST_CHOICE_BYTES,
+                           choices->list.items[i].text);
+    if (choices->list.count > MOST_CHOICES)
+        list = text_format("%s and %" PRIu32 " more", list, choices->list.count - MOST_CHOICES);
+    fail("%s: %s", problem, list);
+}
+
+static bool passes_globs(const text_array *globs, const char *name) {
+    ARRAY_FOR_EACH(glob, globs)
+        if (strcmp(*glob, name) == 0 || fnmatch(*glob, name, 0) == 0)
+            return true;
+    return globs->count == 0;
+}
+
+static bool passes_process(const struct filter *filter, const struct profile *profile,
+                           const struct thread *thread) {
+    bool has_pid = filter->pids.count == 0;
+    ARRAY_FOR_EACH(pid, &filter->pids)
+        has_pid |= *pid == profile_process_of(profile, thread)->pid;
+    return has_pid && passes_globs(&filter->process_globs, profile_image_of(profile, thread)->name);
+}
+
+static const char *quote_globs(const char *option, const text_array *globs) {
+    const char *text = "";
+    ARRAY_FOR_EACH(glob, globs)
+        text = text_format("%s %s '%s'", text, option, *glob);
+    return text;
+}
+
+static _Noreturn void fail_without_threads(const struct filter *filter,
+                                           const struct profile *profile) {
+    struct choices choices = {0};
+    ARRAY_FOR_EACH(thread, &profile->threads)
+        if (passes_process(filter, profile, thread) && !thread->is_stand_in)
+            add_choice(&choices, thread->name, thread->weight_ns);
+    if (choices.list.count > 0)
+        fail_with_choices(text_format("no thread matches%s; the threads are",
+                                      quote_globs("--thread", &filter->thread_globs)),
+                          &choices);
+    ARRAY_FOR_EACH(thread, &profile->threads) {
+        const struct image *image = profile_image_of(profile, thread);
+        if (!image->is_transient)
+            add_choice(&choices, filter->pids.count ? image->label : image->name,
+                       thread->weight_ns);
+    }
+    const char *asked = quote_globs("--process", &filter->process_globs);
+    ARRAY_FOR_EACH(pid, &filter->pids)
+        asked = text_format("%s --pid %" PRIu32, asked, *pid);
+    fail_with_choices(text_format("no process matches%s; the processes are", asked), &choices);
+}
+
+void filter_threads(const struct filter *filter, bool may_be_empty, struct profile *profile) {
+    bool has_selected = false;
+    ARRAY_FOR_EACH(thread, &profile->threads) {
+        thread->is_selected = passes_process(filter, profile, thread) &&
+                              passes_globs(&filter->thread_globs, thread->name);
+        has_selected |= thread->is_selected;
+    }
+    if (filter_chooses_threads(filter) && !has_selected && !may_be_empty)
+        fail_without_threads(filter, profile);
+
+    bool *keep = allocate(profile->entries.count, sizeof(bool));
+    for (uint32_t i = 0; i < profile->entries.count; i++)
+        keep[i] = profile->threads.items[profile->entries.items[i].thread].is_selected;
+    profile_keep_entries(profile, keep);
+    free(keep);
+
+    if (filter_has_range(filter) && profile->entries.count == 0 && !may_be_empty)
+        fail("no sample lies within --from and --to; the recording runs from %s to %s",
+             text_duration(profile->start_at_ns), text_duration(profile->end_at_ns));
+    if (profile->start_at_ns < filter->from_ns)
+        profile->start_at_ns = filter->from_ns;
+    if (profile->end_at_ns > filter->to_ns)
+        profile->end_at_ns = filter->to_ns;
+    if (profile->end_at_ns < profile->start_at_ns)
+        profile->end_at_ns = profile->start_at_ns;
+}
+
+static bool matches(const pattern_array *patterns, const struct function *function) {
+    ARRAY_FOR_EACH(pattern, patterns)
+        if (regexec(pattern->compiled, function->name, 0, NULL, 0) == 0 ||
+            regexec(pattern->compiled, function->plain_name, 0, NULL, 0) == 0)
+            return true;
+    return false;
+}
+
+// Returns, for each stack, whether one of its frames matches.
+static bool *match_stacks(const pattern_array *patterns, const struct profile *profile) {
+    bool *function_matches = allocate(profile->functions.count, sizeof(bool));
+    for (uint32_t i = 0; i < profile->functions.count; i++)
+        function_matches[i] = matches(patterns, &profile->functions.items[i]);
+    bool *stack_matches = allocate(profile->stacks.count, sizeof(bool));
+    for (uint32_t i = 0; i < profile->stacks.count; i++) {
+        uint32_t parent = profile->stacks.items[i].parent;
+        stack_matches[i] = function_matches[profile_leaf(profile, i)->function] ||
+                           (parent != NONE && stack_matches[parent]);
+    }
+    free(function_matches);
+    return stack_matches;
+}
+
+static const char *describe_nothing_left(const struct filter *filter, bool has_focused) {
+    if (has_focused)
+        return "--ignore drops every sample";
+    const char *problem = "no function matches";
+    ARRAY_FOR_EACH(pattern, &filter->focus)
+        problem = text_format("%s --focus '%s'", problem, pattern->text);
+    return problem;
+}
+
+static const char *list_hottest(const struct profile *profile, const char *problem,
+                                struct choices *choices) {
+    ARRAY_FOR_EACH(entry, &profile->entries) {
+        uint32_t stack = profile_self_stack(profile, entry->stack);
+        add_choice(choices, profile_leaf_function(profile, stack)->name, entry->weight_ns);
+    }
+    return text_format("%s; the hottest functions are", problem);
+}
+
+void filter_stacks(const struct filter *filter, bool may_be_empty, struct profile *profile) {
+    if (filter->focus.count == 0 && filter->ignore.count == 0)
+        return;
+    bool *is_focused = match_stacks(&filter->focus, profile);
+    bool *is_ignored = match_stacks(&filter->ignore, profile);
+    bool *keep = allocate(profile->entries.count, sizeof(bool));
+    bool has_focused = false, has_ignored = false, has_kept = false;
+    for (uint32_t i = 0; i < profile->entries.count; i++) {
+        uint32_t stack = profile->entries.items[i].stack;
+        bool passes_focus = filter->focus.count == 0 || is_focused[stack];
+        keep[i] = passes_focus && !is_ignored[stack];
+        has_focused |= passes_focus;
+        has_ignored |= is_ignored[stack];
+        has_kept |= keep[i];
+    }
+    if (!may_be_empty && !has_kept && (has_focused || filter->focus.count > 0)) {
+        struct choices choices = {0};
+        const char *problem = describe_nothing_left(filter, has_focused);
+        fail_with_choices(list_hottest(profile, problem, &choices), &choices);
+    }
+    if (!may_be_empty && !has_ignored)
+        ARRAY_FOR_EACH(pattern, &filter->ignore)
+            profile_warn(profile, text_format("no function matches --ignore '%s'", pattern->text));
+    profile_keep_entries(profile, keep);
+    free(keep);
+    free(is_ignored);
+    free(is_focused);
+}

@@ -1,0 +1,99 @@
+#include "dump/model/profile.h"
+
+#include "dump/base/text.h"
+
+enum { MOST_WARNINGS = 100 };
+
+void profile_deinit(struct profile *profile) {
+    ARRAY_FOR_EACH(image, &profile->images)
+        free(image->properties.items);
+    free(profile->processes.items);
+    free(profile->images.items);
+    free(profile->threads.items);
+    free(profile->modules.items);
+    free(profile->functions.items);
+    free(profile->frames.items);
+    free(profile->stacks.items);
+    free(profile->entries.items);
+    free(profile->samples.items);
+    free(profile->settings.items);
+    free(profile->notices.items);
+    free(profile->warnings.items);
+    *profile = (struct profile){0};
+}
+
+void profile_warn(struct profile *profile, const char *text) {
+    if (profile->warnings.count >= MOST_WARNINGS)
+        text = text_from("further warnings are left out");
+    ARRAY_FOR_EACH(known, &profile->warnings)
+        if (*known == text)
+            return;
+    ARRAY_PUSH(&profile->warnings, text);
+}
+
+void profile_keep_entries(struct profile *profile, const bool *keep) {
+    uint32_t *new_index = allocate_indexes(profile->entries.count);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < profile->entries.count; i++) {
+        if (!keep[i])
+            continue;
+        new_index[i] = kept;
+        profile->entries.items[kept++] = profile->entries.items[i];
+    }
+    profile->entries.count = kept;
+
+    kept = 0;
+    ARRAY_FOR_EACH(sample, &profile->samples) {
+        sample->entry = new_index[sample->entry];
+        if (sample->entry != NONE)
+            profile->samples.items[kept++] = *sample;
+    }
+    profile->samples.count = kept;
+    free(new_index);
+}
+
+static int compare_samples(const void *left_sample, const void *right_sample, void *entry_table) {
+    const struct sample *left = left_sample, *right = right_sample;
+    const struct entry *entries = entry_table;
+    int order = COMPARE(entries[left->entry].thread, entries[right->entry].thread);
+    order = order ? order : COMPARE(left->at_ns, right->at_ns);
+    return order ? order : COMPARE(left->entry, right->entry);
+}
+
+void profile_settle(struct profile *profile) {
+    profile->weight_ns = 0;
+    ARRAY_FOR_EACH(thread, &profile->threads)
+        thread->weight_ns = thread->first_sample = thread->sample_count = 0;
+    ARRAY_FOR_EACH(entry, &profile->entries) {
+        profile->weight_ns += entry->weight_ns;
+        profile->threads.items[entry->thread].weight_ns += entry->weight_ns;
+    }
+    if (profile->samples.count > 1)
+        qsort_r(profile->samples.items, profile->samples.count, sizeof(struct sample),
+                compare_samples, profile->entries.items);
+    for (uint32_t i = 0; i < profile->samples.count; i++) {
+        const struct entry *entry = &profile->entries.items[profile->samples.items[i].entry];
+        struct thread *thread = &profile->threads.items[entry->thread];
+        if (thread->sample_count++ == 0)
+            thread->first_sample = i;
+    }
+}
+
+void profile_stack_frames(const struct profile *profile, uint32_t stack, index_array *frames) {
+    frames->count = 0;
+    for (; stack != NONE; stack = profile->stacks.items[stack].parent)
+        ARRAY_PUSH(frames, profile->stacks.items[stack].frame);
+    reverse_indexes(frames->items, frames->count);
+}
+
+uint32_t profile_self_stack(const struct profile *profile, uint32_t stack) {
+    uint32_t parent = profile->stacks.items[stack].parent;
+    if (parent == NONE || profile_leaf_function(profile, stack)->kind != FUNCTION_STATE)
+        return stack;
+    enum function_kind above = profile_leaf_function(profile, parent)->kind;
+    return above == FUNCTION_OWNER || above == FUNCTION_TRUNCATED ? stack : parent;
+}
+
+const char *profile_title(const struct profile *profile) {
+    return profile->images.count ? profile->images.items[0].command_line : text_from("");
+}

@@ -1,0 +1,38 @@
+// How far a profile can be trusted, in figures and in words.
+#ifndef DUMP_MODEL_QUALITY_H
+#define DUMP_MODEL_QUALITY_H
+
+#include "dump/model/profile.h"
+
+struct tally {
+    uint64_t count, weight_ns;
+};
+
+struct quality {
+    // Of the profile's entries, after all filters. Each sample is whole, guessed or truncated.
+    struct tally sampled, lost;
+    struct tally whole, guessed, truncated; // guessed: whole, but with a scanned frame
+    struct tally by_clock[LOG_CLOCK_WALL + 1];
+    struct tally by_state[LOG_STATE_RUNNABLE + 1];
+
+    // Of the selected threads, over their whole lives.
+    uint32_t process_count, thread_count;
+    uint32_t unclosed_count; // images whose stream has no end
+    uint64_t cpu_ns, profiler_cpu_ns;
+    uint64_t not_sampled_ns;
+    uint64_t startup_ns; // the part of `not_sampled_ns` from before the profiler was loaded
+
+    const char *clock;   // "perf+timer", "perf", "timer", "wall" or "none"
+    const char *summary; // one line: clock, rate, share sampled, share of whole stacks, losses
+    text_array notes;    // a sentence or two for each thing that is poor: why, and what to do
+};
+
+void quality_init(struct quality *quality, const struct profile *profile);
+void quality_deinit(struct quality *quality);
+
+// Samples for each second of the time that they stand for.
+static inline double tally_rate_hz(struct tally tally) {
+    return tally.weight_ns ? 1e9 * (double)tally.count / (double)tally.weight_ns : 0;
+}
+
+#endif

@@ -1,0 +1,62 @@
+#include "dump/model/recording.h"
+
+#include "dump/base/text.h"
+
+void recording_deinit(struct recording *recording) {
+    free(recording->sites.items);
+    free(recording->places.items);
+    free(recording->stacks.items);
+    free(recording->symbols.items);
+    map_deinit(&recording->site_index);
+    map_deinit(&recording->stack_index);
+    *recording = (struct recording){0};
+}
+
+uint32_t recording_code_site(struct recording *recording, uint32_t module, uint64_t address) {
+    uint32_t *site = map_slot(&recording->site_index, module, address);
+    if (*site == NONE)
+        *site = ARRAY_PUSH(&recording->sites,
+                           {.module = module, .address = address, .function_start = address});
+    return *site;
+}
+
+uint32_t recording_label_site(struct recording *recording, struct place label) {
+    const char *key = text_format("%p %p %u", (const void *)label.symbol, (const void *)label.file,
+                                  (unsigned)label.line);
+    uint32_t *site = map_slot(&recording->site_index, NONE, text_key(key));
+    if (*site == NONE) {
+        uint32_t place = ARRAY_PUSH(&recording->places, label);
+        *site =
+            ARRAY_PUSH(&recording->sites, {.module = NONE, .first_place = place, .place_count = 1});
+    }
+    return *site;
+}
+
+uint32_t recording_stack(struct recording *recording, struct raw_stack stack) {
+    uint32_t *index = map_slot(&recording->stack_index, map_pair(stack.parent, stack.site),
+                               map_pair(stack.is_guess, stack.is_cut));
+    if (*index == NONE)
+        *index = ARRAY_PUSH(&recording->stacks, stack);
+    return *index;
+}
+
+void recording_name_site(struct recording *recording, uint32_t site, const place_array *chain) {
+    recording->sites.items[site].first_place = recording->places.count;
+    recording->sites.items[site].place_count = chain->count;
+    ARRAY_FOR_EACH(place, chain)
+        ARRAY_PUSH(&recording->places, *place);
+}
+
+void recording_mark_used(struct recording *recording, const struct profile *profile) {
+    bool *is_visited = allocate(recording->stacks.count, sizeof(bool));
+    ARRAY_FOR_EACH(entry, &profile->entries) {
+        for (uint32_t at = entry->stack; at != NONE && !is_visited[at];) {
+            const struct raw_stack *stack = &recording->stacks.items[at];
+            if (stack->site != NONE)
+                recording->sites.items[stack->site].is_used = true;
+            is_visited[at] = true;
+            at = stack->parent;
+        }
+    }
+    free(is_visited);
+}

@@ -1,0 +1,282 @@
+#include "dump/options.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <libprof/version.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "dump/base/output.h"
+#include "dump/base/text.h"
+#include "dump/read/chunks.h"
+
+typedef void option_handler(struct options *options, const char *value);
+
+static const char *list_formats(unsigned required_flags) {
+    const char *list = "";
+    for (size_t i = 0; i < format_count; i++)
+        if ((formats[i].flags & required_flags) == required_flags)
+            list = text_format("%s%s%s", list, list[0] ? ", " : "", formats[i].name);
+    return list;
+}
+
+static void set_format(struct options *options, const char *value) {
+    options->format = format_named(value);
+    if (!options->format)
+        fail_usage("there is no format '%s'; choose from %s", value, list_formats(0));
+}
+
+static void set_output(struct options *options, const char *value) {
+    if (!value[0])
+        fail_usage("-o takes the name of a file");
+    options->output_path = strcmp(value, "-") == 0 ? NULL : value;
+}
+
+static uint32_t parse_positive(const char *option, const char *value) {
+    char *end;
+    long long number = strtoll(value, &end, 10);
+    if (end == value || *end || number <= 0 || number > UINT32_MAX)
+        fail_usage("%s takes a whole number above 0, not '%s'", option, value);
+    return (uint32_t)number;
+}
+
+static uint64_t parse_time(const char *option, const char *value) {
+    uint64_t ns;
+    if (!text_parse_duration(value, &ns))
+        fail_usage("%s takes a time such as 1.5s or 200ms, not '%s'", option, value);
+    return ns;
+}
+
+static void add_pattern(pattern_array *patterns, const char *option, const char *value) {
+    regex_t *compiled = allocate(1, sizeof *compiled);
+    int error = regcomp(compiled, value, REG_EXTENDED | REG_NOSUB);
+    if (error) {
+        char reason[128];
+        regerror(error, compiled, reason, sizeof reason);
+        fail_usage("%s takes an extended regular expression, and '%s' is none: %s", option, value,
+                   reason);
+    }
+    ARRAY_PUSH(patterns, {value, compiled});
+}
+
+static const char *require_folder(const char *option, const char *value) {
+    struct stat status;
+    if (stat(value, &status) != 0)
+        fail_usage("%s %s: %s", option, value, strerror(errno));
+    if (!S_ISDIR(status.st_mode))
+        fail_usage("%s takes a folder, and %s is a file", option, value);
+    return value;
+}
+
+// Defines a handler that is a single statement about `options` and `value`.
+#define HANDLER(name, statement)                                   \
+    static void name(struct options *options, const char *value) { \
+        (void)value;                                               \
+        statement;                                                 \
+    }
+
+HANDLER(set_limit, options->most_rows = parse_positive("--limit", value))
+HANDLER(add_pid, ARRAY_PUSH(&options->filter.pids, parse_positive("--pid", value)))
+HANDLER(add_process, ARRAY_PUSH(&options->filter.process_globs, value))
+HANDLER(add_thread, ARRAY_PUSH(&options->filter.thread_globs, value))
+HANDLER(set_from, options->filter.from_ns = parse_time("--from", value))
+HANDLER(set_to, options->filter.to_ns = parse_time("--to", value))
+HANDLER(add_focus, add_pattern(&options->filter.focus, "--focus", value))
+HANDLER(add_ignore, add_pattern(&options->filter.ignore, "--ignore", value))
+HANDLER(set_by_thread, options->assembly.by_thread = true)
+HANDLER(set_no_inline, options->assembly.no_inline = true)
+HANDLER(add_base, ARRAY_PUSH(&options->base_logs, value))
+HANDLER(set_normalize, options->normalize = true)
+HANDLER(add_debug_folder,
+        ARRAY_PUSH(&options->paths.debug_folders, require_folder("--debug-dir", value)))
+HANDLER(set_sysroot, options->paths.sysroot = require_folder("--sysroot", value))
+HANDLER(set_embed_symbols, options->embed_symbols = true)
+
+static option_handler print_help, print_version;
+
+static const struct option_row {
+    char letter;
+    bool is_filter;
+    const char *name, *value_name;
+    option_handler *handle;
+    const char *description;
+} option_rows[] = {
+    {'f', false, "format", "NAME", set_format, "what to write; see below"},
+    {'o', false, "output", "FILE", set_output, "write to FILE, whose ending picks the format"},
+    {'n', false, "limit", "ROWS", set_limit, "show this many rows of each list"},
+    {0, true, "pid", "PID", add_pid, "only this process"},
+    {0, true, "process", "GLOB", add_process, "only programs with such a name"},
+    {0, true, "thread", "GLOB", add_thread, "only threads with such a name"},
+    {0, true, "from", "TIME", set_from, "only from this long after the run's start (1.5s)"},
+    {0, true, "to", "TIME", set_to, "only up to this long after the run's start"},
+    {0, true, "focus", "REGEX", add_focus, "only samples that have a matching frame"},
+    {0, true, "ignore", "REGEX", add_ignore, "drop samples that have a matching frame"},
+    {0, false, "by-thread", NULL, set_by_thread, "make process and thread the root frames"},
+    {0, false, "no-inline", NULL, set_no_inline, "count inlined code as the function it is in"},
+    {0, false, "diff", "BASE", add_base, "compare with the log BASE, biggest change first"},
+    {0, false, "normalize", NULL, set_normalize, "with --diff, compare shares and not times"},
+    {0, false, "debug-dir", "DIR", add_debug_folder, "also look here for binaries and debug files"},
+    {0, false, "sysroot", "DIR", set_sysroot, "where the profiled machine's files are"},
+    {0, false, "embed-symbols", NULL, set_embed_symbols, "add the names to the logs themselves"},
+    {'h', false, "help", NULL, print_help, "print this text"},
+    {'V', false, "version", NULL, print_version, "print the version"},
+};
+
+static _Noreturn void finish_printing(struct options *options, FILE *out) {
+    output_finish(out);
+    options_deinit(options);
+    exit(0);
+}
+
+static void print_help(struct options *options, const char *value) {
+    (void)value;
+    FILE *out = output_open(NULL, false);
+    fputs("Usage: prof-dump [OPTIONS] [LOG...]\n"
+          "Shows where a program spent its time. Several logs are merged; none means prof.out.\n"
+          "\nOptions:\n",
+          out);
+    for (const struct option_row *row = option_rows; row < option_rows + COUNT_OF(option_rows);
+         row++)
+        fprintf(out, "  %-4s%-19s%s\n", row->letter ? text_format("-%c,", row->letter) : "",
+                text_format("--%s %s", row->name, row->value_name ? row->value_name : ""),
+                row->description);
+    fputs("\nFormats:\n", out);
+    for (size_t i = 0; i < format_count; i++)
+        fprintf(out, "  %-12s%s%s\n", formats[i].name, formats[i].description,
+                formats[i].ending ? text_format(" (%s)", formats[i].ending) : "");
+    fputs("\nExamples:\n"
+          "  prof-dump app.prof\n"
+          "  prof-dump --format=callers --focus '^malloc$' app.prof\n"
+          "  prof-dump --diff before.prof after.prof\n",
+          out);
+    finish_printing(options, out);
+}
+
+static void print_version(struct options *options, const char *value) {
+    (void)value;
+    FILE *out = output_open(NULL, false);
+    fputs("prof-dump (libprof) " LIBPROF_VERSION "\n", out);
+    finish_printing(options, out);
+}
+
+// getopt_long returns an option's letter, or this plus its row when it has none.
+enum { FIRST_ROW_CODE = 256 };
+
+static int code_of(size_t row) {
+    return option_rows[row].letter ? option_rows[row].letter : FIRST_ROW_CODE + (int)row;
+}
+
+static const struct option_row *row_of(int code) {
+    for (size_t i = 0; i < COUNT_OF(option_rows); i++)
+        if (code_of(i) == code)
+            return &option_rows[i];
+    return NULL;
+}
+
+static _Noreturn void fail_on_option(int code, const char *word) {
+    const struct option_row *row = row_of(optopt);
+    if (row && code == ':')
+        fail_usage("--%s needs a value: --%s %s", row->name, row->name, row->value_name);
+    if (row)
+        fail_usage("--%s takes no value", row->name);
+    if (optopt)
+        fail_usage("there is no option -%c", optopt);
+    if (format_named(word + 2))
+        fail_usage("there is no option %s; write --format=%s", word, word + 2);
+    fail_usage("there is no option %s, or more than one starts so", word);
+}
+
+static void parse(struct options *options, int argument_count, char **arguments) {
+    struct option long_options[COUNT_OF(option_rows) + 1] = {0};
+    const char *letters = ":";
+    for (size_t i = 0; i < COUNT_OF(option_rows); i++) {
+        const struct option_row *row = &option_rows[i];
+        long_options[i] = (struct option){
+            row->name, row->value_name ? required_argument : no_argument, NULL, code_of(i)};
+        if (row->letter)
+            letters = text_format("%s%c%s", letters, row->letter, row->value_name ? ":" : "");
+    }
+    for (int code;
+         (code = getopt_long(argument_count, arguments, letters, long_options, NULL)) != -1;) {
+        const struct option_row *row = row_of(code);
+        if (!row)
+            fail_on_option(code, arguments[optind - 1]);
+        row->handle(options, optarg);
+        if (row->is_filter)
+            options->filter_text =
+                text_format("%s%s--%s %s", options->filter_text, options->filter_text[0] ? " " : "",
+                            row->name, optarg);
+    }
+    for (int i = optind; i < argument_count; i++) {
+        if (format_named(arguments[i]) && access(arguments[i], F_OK) != 0)
+            fail_usage("there is no log %s; for that format, write --format=%s", arguments[i],
+                       arguments[i]);
+        ARRAY_PUSH(&options->logs, arguments[i]);
+    }
+}
+
+static void protect_inputs(const char *output_path, const text_array *inputs) {
+    struct stat output, input;
+    ARRAY_FOR_EACH(path, inputs)
+        if (stat(output_path, &output) == 0 && stat(*path, &input) == 0 &&
+            input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+            fail_usage("-o %s would overwrite the input %s", output_path, *path);
+}
+
+static void choose_format(struct options *options) {
+    const char *path = options->output_path;
+    if (!options->format && path) {
+        options->format = format_for_path(path);
+        if (!options->format && strchr(text_base_name(path), '.'))
+            say("the ending of %s names no format, so it gets a %s; see --format", path,
+                formats[0].name);
+    }
+    bool only_embeds = options->embed_symbols && !path && options->base_logs.count == 0 &&
+                       !options->filter_text[0];
+    if (!options->format && !only_embeds)
+        options->format = &formats[0];
+}
+
+void options_init(struct options *options, int argument_count, char **arguments) {
+    *options = (struct options){
+        .filter.to_ns = UINT64_MAX, .filter_text = text_from(""), .paths.sysroot = ""};
+    parse(options, argument_count, arguments);
+    if (options->logs.count == 0)
+        ARRAY_PUSH(&options->logs, "prof.out");
+    if (options->output_path) {
+        protect_inputs(options->output_path, &options->logs);
+        protect_inputs(options->output_path, &options->base_logs);
+        if (looks_like_log(options->output_path))
+            fail_usage("-o %s would overwrite a log; to read it, leave out -o",
+                       options->output_path);
+    }
+    choose_format(options);
+    if (options->filter.from_ns >= options->filter.to_ns)
+        fail_usage("--to must be later than --from");
+    if (options->normalize && options->base_logs.count == 0)
+        fail_usage("--normalize needs --diff BASE");
+    if (options->base_logs.count > 0 && !(options->format->flags & FORMAT_TAKES_DIFF))
+        fail_usage("--diff works with these formats only: %s", list_formats(FORMAT_TAKES_DIFF));
+    if (options->format && (options->format->flags & FORMAT_IS_GZIPPED) && !options->output_path &&
+        isatty(STDOUT_FILENO))
+        fail_usage("%s is a binary format: name a file with -o", options->format->name);
+}
+
+static void free_patterns(pattern_array *patterns) {
+    ARRAY_FOR_EACH(pattern, patterns) {
+        regfree(pattern->compiled);
+        free(pattern->compiled);
+    }
+    free(patterns->items);
+}
+
+void options_deinit(struct options *options) {
+    free(options->logs.items);
+    free(options->base_logs.items);
+    free(options->paths.debug_folders.items);
+    free(options->filter.pids.items);
+    free(options->filter.process_globs.items);
+    free(options->filter.thread_globs.items);
+    free_patterns(&options->filter.focus);
+    free_patterns(&options->filter.ignore);
+}

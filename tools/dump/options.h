@@ -1,0 +1,27 @@
+// The command line. One table describes the options, for parsing and for --help.
+#ifndef DUMP_OPTIONS_H
+#define DUMP_OPTIONS_H
+
+#include "dump/formats.h"
+#include "dump/model/assemble.h"
+#include "dump/model/filter.h"
+#include "dump/symbols/locate.h"
+
+// Paths are as the user typed them, not cleaned.
+struct options {
+    text_array logs, base_logs;
+    const struct format *format; // NULL when --embed-symbols is all that was asked for
+    const char *output_path;     // NULL for stdout
+    struct filter filter;
+    const char *filter_text;
+    struct assembly_options assembly;
+    struct search_paths paths;
+    uint32_t most_rows;
+    bool normalize, embed_symbols;
+};
+
+// Ends the program on wrong usage, and after --help or --version.
+void options_init(struct options *options, int argument_count, char **arguments);
+void options_deinit(struct options *options);
+
+#endif

@@ -1,0 +1,218 @@
+// The records that say who ran: processes, threads, their settings and their CPU time.
+#include <inttypes.h>
+#include <string.h>
+
+#include "dump/read/stream.h"
+
+// Lists that a log could make endless are cut here.
+enum { MOST_SETTINGS = 256, MOST_NOTICES = 64, MOST_COMMAND_BYTES = 16 << 10 };
+
+static uint32_t find_process(struct stream *stream, uint64_t key, struct process process) {
+    struct reader *reader = stream->reader;
+    uint32_t *run = map_slot(&reader->run_index, stream->run_id, 0);
+    if (*run == NONE)
+        *run = (uint32_t)reader->run_index.count - 1;
+    process.run = *run;
+    uint32_t *index = map_slot(&reader->process_index, map_pair(process.run, process.pid), key);
+    if (*index == NONE)
+        *index = ARRAY_PUSH(&reader->profile->processes, process);
+    return *index;
+}
+
+struct image *stream_image(struct stream *stream) {
+    struct profile *profile = stream->reader->profile;
+    if (stream->image == NONE) {
+        const char *empty = text_from("");
+        uint32_t process = find_process(stream, stream->id, (struct process){.host = empty});
+        stream->image = ARRAY_PUSH(&profile->images, {.process = process,
+                                                      .name = text_from("[unknown]"),
+                                                      .executable = empty,
+                                                      .command_line = empty});
+    }
+    return &profile->images.items[stream->image];
+}
+
+void stream_saw_time(struct stream *stream, uint64_t at_ns) {
+    struct image *image = stream_image(stream);
+    if (image->end_at_ns < at_ns)
+        image->end_at_ns = at_ns;
+    if (stream->reader->profile->end_at_ns < at_ns)
+        stream->reader->profile->end_at_ns = at_ns;
+}
+
+static uint32_t define_thread(struct stream *stream, uint32_t id) {
+    uint64_t start_at_ns = stream_image(stream)->start_at_ns;
+    uint32_t *thread = map_slot(&stream->ids, ID_THREAD, id);
+    if (*thread == NONE)
+        *thread = ARRAY_PUSH(
+            &stream->reader->profile->threads,
+            {.image = stream->image, .name = text_from("[unknown]"), .start_at_ns = start_at_ns});
+    return *thread;
+}
+
+uint32_t stream_thread(struct stream *stream, uint32_t id) {
+    uint32_t thread = map_get(&stream->ids, ID_THREAD, id);
+    if (thread != NONE)
+        return thread;
+    stream->log->undefined_ids += id != 0;
+    return define_thread(stream, id);
+}
+
+static const char *read_command_line(struct fields *fields) {
+    char line[MOST_COMMAND_BYTES];
+    size_t length = 0;
+    for (size_t left = field_count(fields, UINT32_MAX); left > 0; left--) {
+        struct byte_span argument = field_bytes(fields, LOG_MAX_STRING_BYTES);
+        if (length > 0 && length < sizeof line)
+            line[length++] = ' ';
+        size_t room = sizeof line - length, taken = argument.length < room ? argument.length : room;
+        memcpy(line + length, argument.bytes, taken);
+        length += taken;
+    }
+    return text_from_bytes(line, length);
+}
+
+void read_process(struct stream *stream, struct fields *fields) {
+    struct process process = {0};
+    struct image image = {0};
+    process.run_start_unix_ns = field_number(fields);
+    image.start_at_ns = field_ns(fields);
+    process.pid = field_id(fields);
+    process.parent_pid = field_id(fields);
+    uint64_t key = field_number(fields);
+    image.elf_machine = field_id(fields);
+    field_number(fields); // address_bytes
+    process.host = field_text(fields);
+    image.name = field_text(fields);
+    image.executable = field_text(fields);
+    image.command_line = read_command_line(fields);
+    if (stream->image != NONE)
+        fields_damage(fields);
+    if (fields->is_damaged)
+        return;
+
+    struct profile *profile = stream->reader->profile;
+    if (profile->images.count == 0 || process.run_start_unix_ns < profile->start_unix_ns)
+        profile->start_unix_ns = process.run_start_unix_ns;
+    if (profile->images.count == 0 || image.start_at_ns < profile->start_at_ns)
+        profile->start_at_ns = image.start_at_ns;
+    if (!image.command_line[0])
+        image.command_line = image.name;
+    image.process = find_process(stream, key, process);
+    stream->image = ARRAY_PUSH(&profile->images, image);
+    stream_saw_time(stream, image.start_at_ns);
+}
+
+// The first value of each name stays.
+static void read_setting(struct fields *fields, setting_array *settings) {
+    struct setting setting;
+    setting.name = field_text(fields);
+    setting.value = field_text(fields);
+    ARRAY_FOR_EACH(known, settings)
+        if (known->name == setting.name)
+            return;
+    if (!fields->is_damaged && settings->count < MOST_SETTINGS)
+        ARRAY_PUSH(settings, setting);
+}
+
+void read_property(struct stream *stream, struct fields *fields) {
+    read_setting(fields, &stream_image(stream)->properties);
+}
+
+static const char *mode_name(enum log_mode mode) {
+    return mode == LOG_MODE_WALL ? "wall-clock time" : "CPU time";
+}
+
+void read_recording(struct stream *stream, struct fields *fields) {
+    struct reader *reader = stream->reader;
+    struct profile *profile = reader->profile;
+    field_ns(fields); // start_at
+    enum log_mode mode = field_number(fields) == LOG_MODE_WALL ? LOG_MODE_WALL : LOG_MODE_CPU;
+    uint64_t hz = field_id(fields);
+    uint64_t tick_ns = field_ns(fields);
+    for (size_t left = field_count(fields, MOST_SETTINGS); left > 0; left--)
+        read_setting(fields, &profile->settings);
+    if (fields->is_damaged)
+        return;
+    if (!reader->mode_path) {
+        reader->mode_path = stream->log->path;
+        profile->mode = mode;
+        profile->hz = hz;
+        profile->tick_ns = tick_ns;
+    } else if (mode != profile->mode && reader->mode_path != stream->log->path) {
+        fail("cannot merge %s, which holds %s, with %s, which holds %s", stream->log->path,
+             mode_name(mode), reader->mode_path, mode_name(profile->mode));
+    } else if (mode != profile->mode) {
+        profile_warn(profile, text_format("%s mixes CPU time and wall-clock time; pick one part "
+                                          "with --pid, or with --from and --to",
+                                          stream->log->path));
+    }
+}
+
+void read_thread(struct stream *stream, struct fields *fields) {
+    uint32_t id = field_id(fields);
+    uint32_t tid = field_id(fields);
+    uint64_t start_at_ns = field_ns(fields);
+    const char *name = field_text(fields);
+    if (fields->is_damaged)
+        return;
+    uint32_t index = define_thread(stream, id);
+    struct thread *thread = &stream->reader->profile->threads.items[index];
+    if (thread->tid == 0) {
+        thread->tid = tid;
+        thread->start_at_ns = start_at_ns;
+    }
+    thread->name = name;
+    stream_saw_time(stream, start_at_ns);
+}
+
+void read_thread_time(struct stream *stream, struct fields *fields) {
+    uint32_t id = field_id(fields);
+    uint64_t read_at_ns = field_ns(fields);
+    uint64_t cpu_ns = field_ns(fields);
+    bool has_ended = field_number(fields);
+    if (fields->is_damaged)
+        return;
+    uint32_t index = stream_thread(stream, id);
+    struct thread *thread = &stream->reader->profile->threads.items[index];
+    thread->cpu_ns = cpu_ns;
+    thread->end_at_ns = has_ended ? read_at_ns : 0;
+    stream_saw_time(stream, read_at_ns);
+}
+
+void read_process_time(struct stream *stream, struct fields *fields) {
+    uint64_t read_at_ns = field_ns(fields);
+    uint64_t cpu_ns = field_ns(fields);
+    uint64_t profiler_cpu_ns = field_ns(fields);
+    uint64_t startup_cpu_ns = field_ns(fields);
+    if (fields->is_damaged)
+        return;
+    struct image *image = stream_image(stream);
+    image->cpu_ns = cpu_ns;
+    image->profiler_cpu_ns = profiler_cpu_ns;
+    image->startup_cpu_ns = startup_cpu_ns;
+    stream_saw_time(stream, read_at_ns);
+}
+
+void read_notice(struct stream *stream, struct fields *fields) {
+    struct profile *profile = stream->reader->profile;
+    struct notice notice;
+    field_ns(fields); // seen_at
+    notice.code = field_enumeration(fields);
+    notice.text = field_text(fields);
+    ARRAY_FOR_EACH(known, &profile->notices)
+        if (known->text == notice.text)
+            return;
+    if (!fields->is_damaged && profile->notices.count < MOST_NOTICES)
+        ARRAY_PUSH(&profile->notices, notice);
+}
+
+void read_end(struct stream *stream, struct fields *fields) {
+    uint64_t end_at_ns = field_ns(fields);
+    uint64_t reason = field_number(fields);
+    if (fields->is_damaged)
+        return;
+    stream_saw_time(stream, end_at_ns);
+    stream_image(stream)->is_complete = true;
+    stream_image(stream)->ended_by_exec = reason == LOG_END_EXEC;
+}

@@ -1,0 +1,34 @@
+// Reads logs into a profile and a recording. Each further log is merged into the same two.
+//
+// Damage costs only what it touches: the rest is read, and the profile gets a warning. A file with
+// nothing usable in it, or of another mode than the logs before it, ends the program.
+#ifndef DUMP_READ_READER_H
+#define DUMP_READ_READER_H
+
+#include "dump/model/recording.h"
+
+struct read_options {
+    bool keep_samples;       // and not only their sums
+    uint64_t from_ns, to_ns; // time outside this range is left out
+};
+
+struct reader {
+    struct read_options options;
+    struct profile *profile;
+    struct recording *recording;
+    uint64_t last_run_id; // of the last chunk that was read
+
+    // What is shared between logs.
+    struct map run_index, process_index, module_index, entry_index;
+    struct map seen_streams; // (run id, stream id) -> the log that it was first found in
+    const char *mode_path;   // the first log that gave a mode
+    uint64_t weight_ns;
+};
+
+void reader_init(struct reader *reader, struct read_options options, struct profile *profile,
+                 struct recording *recording);
+void reader_deinit(struct reader *reader);
+
+void reader_add_log(struct reader *reader, const char *path);
+
+#endif

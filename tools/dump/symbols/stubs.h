@@ -1,0 +1,11 @@
+// Names the stubs of a procedure linkage table, which have no symbols, as "memcpy@plt". Only
+// x86-64 stubs are decoded; others keep their MODULE+0xSTART.
+#ifndef DUMP_SYMBOLS_STUBS_H
+#define DUMP_SYMBOLS_STUBS_H
+
+#include "dump/symbols/symbol_table.h"
+
+// The table is sorted before and after.
+void stubs_add_to_table(struct symbol_table *table, const struct elf_file *code);
+
+#endif

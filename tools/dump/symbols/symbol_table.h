@@ -1,0 +1,35 @@
+// The functions of one module by address, gathered from all its symbol tables.
+// The files must stay open while the table is in use.
+#ifndef DUMP_SYMBOLS_SYMBOL_TABLE_H
+#define DUMP_SYMBOLS_SYMBOL_TABLE_H
+
+#include "dump/model/recording.h"
+#include "dump/symbols/elf_file.h"
+
+struct symbol {
+    uint64_t address, end; // equal for a symbol that has no size
+    uint64_t section_end;
+    const char *name;   // as in the file, perhaps with a version
+    uint32_t rank;      // among aliases, the lowest is shown
+    uint32_t enclosing; // the nearest earlier symbol that reaches past this one's start, or NONE
+};
+
+struct symbol_table {
+    ARRAY(struct symbol) symbols;
+    bool has_local_functions; // it is not stripped
+};
+
+void symbol_table_add_file(struct symbol_table *table, const struct elf_file *file);
+
+// Call it after adding, before looking up.
+void symbol_table_sort(struct symbol_table *table);
+
+// Returns the function that the site lies in, or NULL. Never merely the nearest one.
+const struct symbol *symbol_table_find(const struct symbol_table *table, const struct site *site);
+
+// The name without its version: clean and interned.
+const char *symbol_name(const struct symbol *symbol);
+
+void symbol_table_deinit(struct symbol_table *table);
+
+#endif
