@@ -159,6 +159,9 @@ static bool simplify(const struct program *program, struct rule *rule) {
         if (!simplify_register(program, number, rule))
             return false;
     }
+    bool is_return_lower = rule->return_offset < rule->frame_pointer_offset;
+    rule->reach_bytes =
+        (uint16_t)(is_return_lower ? -rule->return_offset : -rule->frame_pointer_offset);
     return true;
 }
 

@@ -139,8 +139,11 @@ static bool parse_common(struct cursor body, struct entry_common *common) {
     const char *letters = cursor_string(&body);
     if (version != 1 && version != 3 && version != 4)
         return false;
-    if (version == 4 && (cursor_byte(&body) != sizeof(uintptr_t) || cursor_byte(&body) != 0))
-        return false;
+    if (version == 4) {
+        uint8_t address_bytes = cursor_byte(&body), selector_bytes = cursor_byte(&body);
+        if (address_bytes != sizeof(uintptr_t) || selector_bytes != 0)
+            return false;
+    }
     *common = (struct entry_common){.address_encoding = DW_EH_PE_absptr,
                                     .has_augmentation = letters[0] == 'z'};
     common->code_alignment = cursor_uleb128(&body);

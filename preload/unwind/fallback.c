@@ -59,6 +59,18 @@ static bool find_by_callee(const struct evidence *evidence, const struct frame_s
     return site.kind == ARCH_SITE_DIRECT_CALL && state_pc(state) - site.callee < MAX_DISTANCE_BYTES;
 }
 
+// Steps over the padding of a realigned frame, and over the original of its return address.
+static uintptr_t skip_padding(const struct frame_state *state, uintptr_t start, uintptr_t pc) {
+    enum { MAX_ALIGNMENT_BYTES = 4096 };
+    uintptr_t word;
+    for (uintptr_t slot = start;
+         slot - start < MAX_ALIGNMENT_BYTES && state_read(state, slot, &word); slot += WORD_BYTES) {
+        if (word == pc)
+            return slot + WORD_BYTES;
+    }
+    return start;
+}
+
 static bool find_by_record(struct evidence *evidence, const struct frame_state *state,
                            const struct arch_frame *frame, struct frame_state *caller) {
     uintptr_t record = state_fp(state), pc;
@@ -69,7 +81,8 @@ static bool find_by_record(struct evidence *evidence, const struct frame_state *
     if (!evidence_has_frame_chain(evidence, state) &&
         !(frame->kind == ARCH_FRAME_RECORD && evidence_is_return_address(evidence, state, pc)))
         return false;
-    *caller = caller_at(state, pc, record + ARCH_RECORD_END);
+    uintptr_t end = record + ARCH_RECORD_END;
+    *caller = caller_at(state, pc, frame->is_realigned ? skip_padding(state, end, pc) : end);
     load_frame_pointer(caller, record + ARCH_RECORD_FRAME_POINTER);
     return true;
 }
@@ -125,15 +138,18 @@ enum step_status fallback_step(struct evidence *evidence, const struct unwind_mo
         *state = traced;
         return STEP_DONE;
     }
-    // Where the code shows that the frame pointer is some caller's, following it would skip frames.
-    if (is_recorded && !(is_traced && may_scan)) {
-        *trust = LOG_TRUST_FRAME_POINTER;
-        *state = recorded;
-        return STEP_DONE;
-    }
+    // Where the frame pointer is some caller's, following it would skip frames.
     *trust = LOG_TRUST_SCAN;
     if (is_traced && may_scan) {
         *state = traced;
+        return STEP_DONE;
+    }
+    if (is_recorded) {
+        bool is_own = !module || frame.kind == ARCH_FRAME_RECORD || pops_record(&frame);
+        if (is_own || !may_scan || !scan_below_record(evidence, state)) {
+            *trust = LOG_TRUST_FRAME_POINTER;
+            *state = recorded;
+        }
         return STEP_DONE;
     }
     enum step_status status = explain_failure(state, &frame);

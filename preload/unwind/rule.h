@@ -63,11 +63,12 @@ struct rule {
     int32_t cfa_offset;
     uint32_t function_offset; // 1 plus the distance from the unwind entry's start; 0 when unknown
     uint8_t kind;
-    bool is_cfa_from_frame_pointer;
-    bool is_doubtful; // a return address with no call before it
+    bool is_cfa_from_frame_pointer : 1;
+    bool is_doubtful : 1; // a return address with no call before it
 
     // Offsets from the CFA, with 0 for a register that is unchanged.
     int16_t return_offset, frame_pointer_offset;
+    uint16_t reach_bytes; // how far below the CFA the lower of these two lies
     union {
         int8_t preserved_words[ARCH_PRESERVED_COUNT];
         const struct program *program;
@@ -76,7 +77,7 @@ struct rule {
 
 // A return address has a rule of its own, since it stands for the call that ends there.
 static inline uint64_t rule_key(uintptr_t address, bool is_return_address) {
-    return (uint64_t)address << 1 | is_return_address;
+    return is_return_address ? address : ~(uint64_t)address;
 }
 
 // Multiplying by 2^64 over the golden ratio spreads nearby addresses. The result has 24 bits.

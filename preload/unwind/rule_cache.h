@@ -28,13 +28,15 @@ size_t rule_cache_bytes(const struct rule_cache *cache);
 // move or go. Returns NULL when memory is short.
 const struct rule *rule_cache_add(struct rule_cache *cache, const struct rule *rule);
 
-// The slot that holds `key`, or else the empty one where it belongs.
+// The slot that holds `key`, or else the empty one where it belongs. Each frame of a walk waits for
+// the lookup before it, so the first try takes the low bits as they are.
 static inline struct rule *rule_cache_slot(const struct rule_cache *cache, uint64_t key) {
-    for (size_t index = rule_key_hash(key);; index++) {
-        struct rule *slot = &cache->slots[index & cache->slot_mask];
-        if (__builtin_expect(slot->key == key, 1) || slot->kind == RULE_EMPTY)
-            return slot;
-    }
+    struct rule *slot = &cache->slots[key & cache->slot_mask];
+    if (__builtin_expect(slot->key == key, 1))
+        return slot;
+    for (size_t index = rule_key_hash(key); slot->key != key && slot->kind != RULE_EMPTY; index++)
+        slot = &cache->slots[index & cache->slot_mask];
+    return slot;
 }
 
 #endif

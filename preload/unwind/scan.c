@@ -56,22 +56,41 @@ static enum step_status conclude(const struct search *search, struct frame_state
     return has_copy_left ? STEP_OUTSIDE_STACK : state_explain_gap(state, last_slot);
 }
 
-enum step_status scan_for_caller(struct evidence *evidence, struct frame_state *state) {
+// Searches up to `end`, and returns the slot at which it stopped.
+static uintptr_t search_callers(struct evidence *evidence, const struct frame_state *state,
+                                uintptr_t end, struct search *search) {
     uintptr_t pc = state_pc(state), slot = state_sp(state), word;
     uintptr_t lowest = pc > MAX_FUNCTION_BYTES ? pc - MAX_FUNCTION_BYTES : 0;
     // Outside the modules, only the bytes tell code from data. That is worth the risk only where
     // generated code is known to be about.
     bool is_generated = !evidence_module(evidence, pc - state->is_return_address);
-    struct search search = {.words_left = MAX_FRAME_WORDS};
     struct frame_state caller = {.is_return_address = true, .start = state->start};
-    for (; goes_on(evidence, &search) && state_read(state, slot, &word); slot += WORD_BYTES) {
+    for (; slot < end && goes_on(evidence, search) && state_read(state, slot, &word);
+         slot += WORD_BYTES) {
         if (!is_generated && !evidence_module(evidence, word - 1))
             continue;
         state_set(&caller, ARCH_PROGRAM_COUNTER, word);
         state_set(&caller, ARCH_STACK_POINTER, slot + WORD_BYTES);
-        consider(&search, &caller, judge(evidence, &caller, lowest, pc));
+        consider(search, &caller, judge(evidence, &caller, lowest, pc));
     }
-    return conclude(&search, state, slot);
+    return slot;
+}
+
+enum step_status scan_for_caller(struct evidence *evidence, struct frame_state *state) {
+    struct search search = {.words_left = MAX_FRAME_WORDS};
+    uintptr_t last_slot = search_callers(evidence, state, UINTPTR_MAX, &search);
+    return conclude(&search, state, last_slot);
+}
+
+bool scan_below_record(struct evidence *evidence, struct frame_state *state) {
+    // The record itself is as good as any find short of a call to this very function.
+    struct search search = {.match = MATCH_ANY_CALLEE, .words_left = MAX_FRAME_WORDS};
+    search_callers(evidence, state, state_fp(state), &search);
+    if (search.match != MATCH_CALLEE)
+        return false;
+    state_set(&search.best, ARCH_FRAME_POINTER, state_fp(state));
+    *state = search.best;
+    return true;
 }
 
 enum step_status scan_for_frame_pointer(struct evidence *evidence,

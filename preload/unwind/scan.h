@@ -8,6 +8,9 @@
 // Steps to the likeliest return address above the stack pointer.
 enum step_status scan_for_caller(struct evidence *evidence, struct frame_state *state);
 
+// Steps to a caller that following the frame pointer would skip, if there is one.
+bool scan_below_record(struct evidence *evidence, struct frame_state *state);
+
 // Steps by a rule that needs the frame pointer, which is not known. `module` holds the frame.
 enum step_status scan_for_frame_pointer(struct evidence *evidence,
                                         const struct unwind_module *module,

@@ -33,65 +33,64 @@ static const struct unwind_module *find_module(struct walk *walk, uintptr_t addr
     return walk->module;
 }
 
-// The inner loop. Takes frames for as long as they lie in `module`, their rules are cached and
-// plain, and nothing is amiss. False when it stopped for any reason but the first.
-static bool take_plain_frames(struct walk *walk, const struct unwind_module *module,
-                              const struct unwind_segment *segment) {
+// The inner loop. Takes frames for as long as their rules are plain and in this module's cache, and
+// nothing is amiss. It stays a function of its own so that its variables fit in registers.
+__attribute__((noinline)) static void take_plain_frames(struct walk *walk,
+                                                        const struct unwind_module *module,
+                                                        const struct unwind_segment *segment) {
     const struct rule_cache cache = *lookup_cache(module->tables);
-    const uintptr_t start = module->start, size = module->end - start, bias = module->bias;
-    const uintptr_t bottom = segment->address, top = bottom + segment->size;
+    const uintptr_t bias = module->bias, bottom = segment->address, top = bottom + segment->size;
     const uintptr_t to_copy = (uintptr_t)segment->bytes - bottom;
     struct frame_state *state = &walk->state;
-    uintptr_t pc = state_pc(state), sp = state_sp(state), fp = state_fp(state);
-    bool is_return_address = state->is_return_address;
-    bool knows_fp = state_knows(state, ARCH_FRAME_POINTER), has_left_module = false;
-    uint8_t trust = (uint8_t)walk->trust;
+    uintptr_t pc = state_pc(state), sp = state_sp(state);
+    // A frame based on 0 fails the bounds, which is what must happen to an unknown frame pointer.
+    uintptr_t fp = state_knows(state, ARCH_FRAME_POINTER) ? state_fp(state) : 0;
 
-    struct unwind_frame *frame = walk->frames + walk->count, *end = walk->frames + walk->capacity;
-    while (frame < end && !has_left_module) {
-        const struct rule *rule = rule_cache_slot(&cache, rule_key(pc - bias, is_return_address));
-        if (rule->kind != RULE_PLAIN || rule->is_doubtful ||
-            (rule->is_cfa_from_frame_pointer && !knows_fp))
+    struct unwind_frame *first = walk->frames + walk->count, *end = walk->frames + walk->capacity;
+    struct unwind_frame *frame = first;
+    for (uint64_t key = rule_key(pc - bias, state->is_return_address); frame < end;
+         key = rule_key(pc - bias, true)) {
+        const struct rule *rule = rule_cache_slot(&cache, key);
+        if (rule->kind != RULE_PLAIN || rule->is_doubtful)
             break;
         uintptr_t cfa = (rule->is_cfa_from_frame_pointer ? fp : sp) + (uintptr_t)rule->cfa_offset;
-        // The offsets of a plain rule are whole words below the CFA.
-        uintptr_t return_slot = cfa + (uintptr_t)rule->return_offset;
-        uintptr_t fp_slot = cfa + (uintptr_t)rule->frame_pointer_offset;
-        if (cfa <= sp || cfa > top || return_slot - bottom > cfa - bottom ||
-            fp_slot - bottom > cfa - bottom)
+        if (cfa <= sp || cfa > top || cfa - bottom < rule->reach_bytes)
             break;
-        *frame++ = (struct unwind_frame){pc, sp, module, trust, is_return_address};
-        if (rule->frame_pointer_offset != 0) {
-            fp = *(const unaligned_word *)(fp_slot + to_copy);
-            knows_fp = true;
-        }
-        pc = *(const unaligned_word *)(return_slot + to_copy);
+        uintptr_t caller =
+            *(const unaligned_word *)(cfa + to_copy + (uintptr_t)rule->return_offset);
+        if (rule->frame_pointer_offset != 0)
+            fp = *(const unaligned_word *)(cfa + to_copy + (uintptr_t)rule->frame_pointer_offset);
+        *frame++ = (struct unwind_frame){pc, sp, module, LOG_TRUST_CFI, true};
+        pc = caller;
         sp = cfa;
-        is_return_address = true;
-        trust = LOG_TRUST_CFI;
-        has_left_module = pc - 1 - start >= size;
     }
+    if (frame == first)
+        return;
 
+    first->trust = (uint8_t)walk->trust;
+    first->is_return_address = state->is_return_address;
     walk->count = (size_t)(frame - walk->frames);
-    walk->trust = trust;
-    state->is_return_address = is_return_address;
+    walk->trust = LOG_TRUST_CFI;
+    state->is_return_address = true;
     state_set(state, ARCH_PROGRAM_COUNTER, pc);
     state_set(state, ARCH_STACK_POINTER, sp);
-    if (knows_fp)
+    state->registers[ARCH_FRAME_POINTER] = fp;
+    if (fp != 0)
         state_set(state, ARCH_FRAME_POINTER, fp);
-    return has_left_module;
 }
 
 // Returns the module of the first frame that needs more care.
 static const struct unwind_module *take_easy_frames(struct walk *walk) {
     const struct frame_state *state = &walk->state;
     const struct unwind_segment *segment = state_segment(state, state_sp(state), 0);
-    for (;;) {
+    for (const struct unwind_module *tried = NULL;;) {
         const struct unwind_module *module =
             find_module(walk, state_pc(state) - state->is_return_address);
-        if (!segment || !module || !module->tables || !(walk->space->methods & UNWIND_CFI) ||
-            !take_plain_frames(walk, module, segment))
+        if (!segment || !module || module == tried || !module->tables ||
+            !(walk->space->methods & UNWIND_CFI))
             return module;
+        take_plain_frames(walk, module, segment);
+        tried = module;
     }
 }
 

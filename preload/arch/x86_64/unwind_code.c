@@ -35,9 +35,16 @@ static bool follows_indirect_call(const struct arch_site *site) {
     return false;
 }
 
-// mov $SYS_rt_sigreturn, %rax or %eax; syscall
-static bool is_signal_return(struct cursor code) {
-    return (SKIP(&code, "\x48\xc7\xc0\x0f\0\0\0") || SKIP(&code, "\xb8\x0f\0\0\0")) &&
+static bool skip_sigreturn_number(struct cursor *code) {
+    return SKIP(code, "\x48\xc7\xc0\x0f\0\0\0") || SKIP(code, "\xb8\x0f\0\0\0");
+}
+
+// mov $SYS_rt_sigreturn, %rax or %eax; syscall. The site may be at either instruction.
+static bool is_signal_return(const struct arch_site *site) {
+    struct cursor code = cursor_over(site->after, sizeof site->after);
+    struct cursor long_move = last_bytes(site, 7), short_move = last_bytes(site, 5);
+    return (skip_sigreturn_number(&code) || skip_sigreturn_number(&long_move) ||
+            skip_sigreturn_number(&short_move)) &&
            SKIP(&code, "\x0f\x05");
 }
 
@@ -58,7 +65,7 @@ static bool is_coroutine_exit(const struct arch_site *site) {
 enum arch_site_kind arch_judge_site(const struct arch_site *site, uintptr_t address,
                                     uintptr_t *target) {
     *target = 0;
-    if (is_signal_return(cursor_over(site->after, sizeof site->after)))
+    if (is_signal_return(site))
         return ARCH_SITE_SIGNAL_RETURN;
     if (follows_indirect_call(site))
         return ARCH_SITE_INDIRECT_CALL;

@@ -9,7 +9,7 @@ enum {
     MAX_PENDING_PATHS = 32,
     MAX_TARGETS = 96,
     WINDOW_BYTES = 512,
-    MAX_PROLOGUE_INSTRUCTIONS = 32,
+    MAX_EDGE_INSTRUCTIONS = 32, // in a prologue or an epilogue
     MAX_FRAME_BYTES = 1 << 30,
     // A lazy binding pushes two words before it enters the loader.
     STUB_WORDS = 3,
@@ -167,6 +167,11 @@ static bool is_jump(const struct instruction *in) {
 
 static bool is_return(const struct instruction *in) { return (in->opcode & ~1) == 0xc2; }
 
+static bool leaves_the_line(const struct instruction *in) {
+    return is_call(in) || is_branch(in) || is_jump(in) || is_return(in) ||
+           instruction_jumps_indirectly(in);
+}
+
 // int3, hlt and ud2.
 static bool is_trap(const struct instruction *in) {
     return in->opcode == 0xcc || in->opcode == 0xf4 || in->opcode == (OPCODE_0F | 0x0b);
@@ -182,6 +187,15 @@ static bool note_target(struct trace *trace, uintptr_t target) {
         return false;
     trace->targets[trace->target_count++] = target;
     return true;
+}
+
+static void defer(struct trace *trace, const struct path *path, uintptr_t target) {
+    if (trace->pending_count == MAX_PENDING_PATHS || !note_target(trace, target))
+        return;
+    struct path *pending = &trace->pending[trace->pending_count++];
+    *pending = *path;
+    pending->address = target;
+    pending->is_straight = false;
 }
 
 // The frame of a path whose return address is at `slot`.
@@ -223,9 +237,13 @@ static struct arch_frame leave_function(struct trace *trace, const struct path *
     }
     if ((is_return(in) || is_through_table) && !may_have_overrun(path))
         return frame;
-    // Another jump is a tail call if it follows an epilogue, and otherwise may be a switch.
-    frame.is_at_edge = false;
-    if (is_return(in) || frame.return_offset > 0)
+    // Another jump is a tail call if it follows an epilogue. Otherwise it may be a switch, and then
+    // one of its cases comes next.
+    bool may_be_switch = !is_return(in) && !is_through_table && frame.return_offset == 0;
+    if (may_be_switch)
+        defer(trace, path, path->address);
+    frame.is_at_edge = may_be_switch;
+    if (!may_be_switch || path->sp_at_call.base == LOST)
         note_likely(trace, frame);
     return (struct arch_frame){.kind = ARCH_FRAME_UNKNOWN};
 }
@@ -235,6 +253,18 @@ static void note_prologue(struct trace *trace, const struct path *path, bool is_
     bool is_pushed = is_same(path->fp, path->spill) || (is_first && path->fp.offset == 0);
     if (path->fp.base == FROM_SP && is_pushed && path->sp_at_call.base == LOST)
         note_likely(trace, frame_at(path, moved(path->fp, WORD)));
+}
+
+// Whether an epilogue that has popped its record goes on to `lea -8(%reg), %rsp`, as gcc's does.
+static bool undoes_realignment(struct trace *trace, struct path *path) {
+    struct instruction in;
+    for (size_t i = 0; i < MAX_EDGE_INSTRUCTIONS && fetch(trace, path, &in); i++) {
+        if (leaves_the_line(&in))
+            break;
+        if (in.opcode == 0x8d && in.reg == REGISTER_RSP)
+            return in.base != REGISTER_RSP && in.displacement == -WORD;
+    }
+    return false;
 }
 
 static struct arch_frame follow(struct trace *trace, struct path *path, size_t *steps) {
@@ -249,19 +279,17 @@ static struct arch_frame follow(struct trace *trace, struct path *path, size_t *
             path->address = target;
         } else if (is_branch(&in)) {
             path->is_straight = false;
-            if (trace->pending_count < MAX_PENDING_PATHS && note_target(trace, target)) {
-                trace->pending[trace->pending_count] = *path;
-                trace->pending[trace->pending_count++].address = target;
-            }
+            defer(trace, path, target);
         } else if (is_call(&in)) {
-            path->is_straight = false;
+            path->is_straight = *steps == 1; // about to call is as good as just back
             path->sp_at_call = path->sp;
         } else {
             bool was_at_record =
                 in.opcode == 0xc9 ? is_same(path->fp, FIRST_FP) : is_same(path->sp, FIRST_FP);
             apply(path, &in);
             if (was_at_record && path->fp.base == LOST && is_same(path->sp, moved(FIRST_FP, WORD)))
-                return (struct arch_frame){.kind = ARCH_FRAME_RECORD};
+                return (struct arch_frame){.kind = ARCH_FRAME_RECORD,
+                                           .is_realigned = undoes_realignment(trace, path)};
             note_prologue(trace, path, *steps == 1);
         }
     }
@@ -284,8 +312,11 @@ struct arch_frame arch_trace_frame(unwind_read_memory *read_code, uintptr_t addr
         path.sp_at_call = path.sp;
     for (size_t steps = 0;; path = trace.pending[--trace.pending_count]) {
         struct arch_frame frame = follow(&trace, &path, &steps);
-        if (frame.kind != ARCH_FRAME_UNKNOWN)
+        if (frame.kind != ARCH_FRAME_UNKNOWN) {
+            frame.is_at_edge |=
+                trace.likely.is_at_edge && trace.likely.return_offset == frame.return_offset;
             return frame;
+        }
         if (trace.pending_count == 0)
             return trace.likely;
     }
@@ -296,8 +327,8 @@ size_t arch_prologue_depth(unwind_read_memory *read_code, uintptr_t start) {
     struct path path = begin(&trace, read_code, start);
     struct instruction in;
     int64_t depth = 0;
-    for (size_t i = 0; i < MAX_PROLOGUE_INSTRUCTIONS && fetch(&trace, &path, &in); i++) {
-        if (is_call(&in) || is_branch(&in) || is_jump(&in) || is_return(&in))
+    for (size_t i = 0; i < MAX_EDGE_INSTRUCTIONS && fetch(&trace, &path, &in); i++) {
+        if (leaves_the_line(&in))
             break;
         apply(&path, &in);
         if (path.sp.base == FROM_SP && path.fp.base == FROM_SP)
