@@ -5,6 +5,13 @@
 #include "dump/views/views.h"
 
 const struct format formats[] = {
+    {"report", ".txt", FORMAT_TAKES_DIFF | FORMAT_SHOWS_NOTES, write_report,
+     "one screen: quality, top functions, hottest paths"},
+    {"tree", NULL, 0, write_tree, "the call tree"},
+    {"callers", NULL, 0, write_callers, "the inverted tree: hot functions and who calls them"},
+    {"lines", NULL, FORMAT_NEEDS_LINES, write_lines, "hot source lines"},
+    {"asm", NULL, FORMAT_NEEDS_LINES, write_assembly, "hot instructions, through objdump"},
+    {"threads", NULL, 0, write_threads, "time per program, process and thread"},
     {"folded", ".folded", 0, write_folded, "root;...;leaf MICROSECONDS, for flame graph tools"},
     {"info", NULL, FORMAT_NEEDS_NO_DWARF, write_info, "facts about the recording, as JSON"},
 };

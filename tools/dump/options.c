@@ -16,7 +16,7 @@ static const char *list_formats(unsigned required_flags) {
     const char *list = "";
     for (size_t i = 0; i < format_count; i++)
         if ((formats[i].flags & required_flags) == required_flags)
-            list = text_format("%s%s%s", list, list[0] ? ", " : "", formats[i].name);
+            list = text_join(list, formats[i].name);
     return list;
 }
 

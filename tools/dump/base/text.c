@@ -53,9 +53,14 @@ const char *text_from(const char *string) { return text_from_bytes(string, strle
 const char *text_format(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
+    const char *text = text_format_list(format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+const char *text_format_list(const char *format, va_list arguments) {
     char *raw;
     int length = vasprintf(&raw, format, arguments);
-    va_end(arguments);
     if (length < 0)
         fail("out of memory");
     const char *text = text_from_bytes(raw, (size_t)length);
@@ -70,6 +75,10 @@ const char *text_hex(const void *bytes, size_t length) {
     const char *text = text_raw(digits, 2 * length);
     free(digits);
     return text;
+}
+
+const char *text_join(const char *list, const char *item) {
+    return text_format("%s%s%s", list, list[0] ? ", " : "", item);
 }
 
 const char *text_base_name(const char *path) {

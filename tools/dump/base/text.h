@@ -7,6 +7,7 @@
 #ifndef DUMP_BASE_TEXT_H
 #define DUMP_BASE_TEXT_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -17,6 +18,7 @@
 const char *text_from_bytes(const void *bytes, size_t length);
 const char *text_from(const char *string);
 PRINTF_LIKE(1) const char *text_format(const char *format, ...);
+const char *text_format_list(const char *format, va_list arguments);
 const char *text_hex(const void *bytes, size_t length);
 
 // Interned but not cleaned: for paths that are opened and never shown.
@@ -24,6 +26,9 @@ const char *text_raw(const void *bytes, size_t length);
 
 // Interned text as half of a map's key.
 static inline uint64_t text_key(const char *interned) { return (uintptr_t)interned; }
+
+// Adds an item to a list that is separated by commas and starts as "".
+const char *text_join(const char *list, const char *item);
 
 // What follows the last slash.
 const char *text_base_name(const char *path);

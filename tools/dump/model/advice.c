@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "dump/base/map.h"
 #include "dump/base/text.h"
+#include "dump/model/ranking.h"
 
 // Where a figure starts to be called poor.
 static const double POOR_RATE_SHARE = 0.8;
@@ -15,41 +15,18 @@ enum { FEW_SAMPLES = 100, MOST_CAUSES = 3, MOST_WARNINGS = 5 };
 
 #define NOTE(quality, ...) ARRAY_PUSH(&(quality)->notes, text_format(__VA_ARGS__))
 
-struct cause {
-    uint32_t module, reason;
-    uint64_t weight_ns;
-};
-
-// Time summed by module and reason, to name the few causes that matter.
-struct causes {
-    ARRAY(struct cause) list;
-    struct map index;
-};
-
-static void add_cause(struct causes *causes, uint32_t module, uint32_t reason, uint64_t weight_ns) {
-    uint32_t *index = map_slot(&causes->index, module, reason);
-    if (*index == NONE)
-        *index = ARRAY_PUSH(&causes->list, {.module = module, .reason = reason});
-    causes->list.items[*index].weight_ns += weight_ns;
-}
-
-static int compare_causes(const void *left_cause, const void *right_cause) {
-    const struct cause *left = left_cause, *right = right_cause;
-    int order = COMPARE(right->weight_ns, left->weight_ns);
-    return order ? order
-                 : COMPARE(map_pair(left->module, left->reason),
-                           map_pair(right->module, right->reason));
+// A cause is a module, or NONE, and a reason.
+static void add_cause(struct ranking *causes, uint32_t module, uint32_t reason,
+                      uint64_t weight_ns) {
+    ranking_add(causes, module, reason, module, weight_ns);
 }
 
 // Keeps the heaviest causes, leaving out those that are dwarfed by the first.
-static void rank_causes(struct causes *causes) {
-    map_deinit(&causes->index);
-    ARRAY_SORT(&causes->list, compare_causes);
-    uint32_t kept = 0;
-    while (kept < causes->list.count && kept < MOST_CAUSES &&
-           causes->list.items[kept].weight_ns >= causes->list.items[0].weight_ns / 10)
-        kept++;
-    causes->list.count = kept;
+static void rank_causes(struct ranking *causes) {
+    ranking_finish(causes, MOST_CAUSES);
+    while (causes->rows.count > 1 && causes->rows.items[causes->rows.count - 1].weight_ns <
+                                         causes->rows.items[0].weight_ns / 10)
+        causes->rows.count--;
 }
 
 static const char *setting_value(const struct profile *profile, const char *name) {
@@ -155,7 +132,7 @@ static uint32_t *find_outermost_code(const struct profile *profile) {
     return outermost;
 }
 
-static const char *describe_walk_end(uint32_t walk_end) {
+static const char *describe_walk_end(uint64_t walk_end) {
     static const char *const reasons[] = {
         [LOG_WALK_STACK_LIMIT] = "the stack is larger than the copy. Raise PROFILE_STACK_LIMIT",
         [LOG_WALK_NO_MODULE] = "the code is in no module. Have a JIT keep frame pointers and "
@@ -179,7 +156,7 @@ static void explain_truncation(const struct profile *profile, struct quality *qu
     if (share_of(quality->truncated.weight_ns, quality->sampled.weight_ns) < POOR_STACK_SHARE)
         return;
     uint32_t *outermost = find_outermost_code(profile);
-    struct causes causes = {0};
+    struct ranking causes = {0};
     ARRAY_FOR_EACH(entry, &profile->entries) {
         uint32_t last = outermost[entry->stack];
         if (entry->kind == ENTRY_SAMPLED && entry->walk_end != LOG_WALK_WHOLE)
@@ -187,19 +164,18 @@ static void explain_truncation(const struct profile *profile, struct quality *qu
                       entry->walk_end, entry->weight_ns);
     }
     rank_causes(&causes);
-    ARRAY_FOR_EACH(cause, &causes.list)
+    ARRAY_FOR_EACH(cause, &causes.rows)
         NOTE(quality, "%s of the stacks are [truncated] in %s: %s.",
              text_percent(cause->weight_ns, quality->sampled.weight_ns),
-             module_name(profile, cause->module), describe_walk_end(cause->reason));
-    free(causes.list.items);
+             module_name(profile, cause->example), describe_walk_end(cause->second));
+    ranking_deinit(&causes);
     free(outermost);
 }
 
-static const char *list_modules(const struct profile *profile, const struct causes *causes) {
+static const char *list_modules(const struct profile *profile, const struct ranking *causes) {
     const char *list = "";
-    ARRAY_FOR_EACH(cause, &causes->list)
-        list =
-            text_format("%s%s%s", list, list[0] ? ", " : "", module_name(profile, cause->module));
+    ARRAY_FOR_EACH(cause, &causes->rows)
+        list = text_join(list, module_name(profile, cause->example));
     return list;
 }
 
@@ -211,7 +187,7 @@ static void explain_guesses(const struct profile *profile, struct quality *quali
         if (parent != NONE)
             scanned_from[i] = profile_leaf(profile, parent)->is_guess ? i : scanned_from[parent];
     }
-    struct causes causes = {0};
+    struct ranking causes = {0};
     uint64_t guessed_ns = 0;
     ARRAY_FOR_EACH(entry, &profile->entries) {
         uint32_t from = scanned_from[entry->stack];
@@ -227,7 +203,7 @@ static void explain_guesses(const struct profile *profile, struct quality *quali
              "%s of the stacks hold a guess, marked ?, from scanning the stack above %s. Unwind "
              "tables or frame pointers there would make them certain.",
              text_percent(guessed_ns, quality->sampled.weight_ns), list_modules(profile, &causes));
-    free(causes.list.items);
+    ranking_deinit(&causes);
     free(scanned_from);
 }
 
@@ -247,7 +223,7 @@ static const char *describe_missing_names(const struct profile *profile, uint32_
 }
 
 static void explain_missing_names(const struct profile *profile, struct quality *quality) {
-    struct causes causes = {0};
+    struct ranking causes = {0};
     ARRAY_FOR_EACH(entry, &profile->entries) {
         const struct function *function =
             profile_leaf_function(profile, profile_self_stack(profile, entry->stack));
@@ -257,16 +233,16 @@ static void explain_missing_names(const struct profile *profile, struct quality 
     }
     rank_causes(&causes);
     const char *last_reason = NULL;
-    ARRAY_FOR_EACH(cause, &causes.list) {
+    ARRAY_FOR_EACH(cause, &causes.rows) {
         if (share_of(cause->weight_ns, quality->sampled.weight_ns) < POOR_UNNAMED_SHARE)
             break;
-        const char *reason = describe_missing_names(profile, cause->module);
+        const char *reason = describe_missing_names(profile, cause->example);
         NOTE(quality, "%s of the time has no name in %s: %s.",
              text_percent(cause->weight_ns, quality->sampled.weight_ns),
-             module_name(profile, cause->module), reason == last_reason ? "likewise" : reason);
+             module_name(profile, cause->example), reason == last_reason ? "likewise" : reason);
         last_reason = reason;
     }
-    free(causes.list.items);
+    ranking_deinit(&causes);
 }
 
 void advice_add_notes(const struct profile *profile, struct quality *quality) {

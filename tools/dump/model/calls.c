@@ -114,6 +114,46 @@ void call_tree_init(struct call_tree *tree, const struct profile *profile,
     call_tree_init_by_name(tree, profile, NULL, shape);
 }
 
+// One node's self time, on its way up the tree and down the inverted one.
+struct climber {
+    uint32_t node, inverted_node;
+    uint64_t weight_ns;
+};
+
+void call_tree_init_inverted(struct call_tree *inverted, const struct profile *profile,
+                             const struct call_tree *tree, uint64_t least_ns) {
+    enum { MOST_LEVELS = 200 };
+    *inverted = (struct call_tree){0};
+    add_node(inverted, NONE, NONE);
+    inverted->nodes.items[0].total_ns = tree->nodes.items[0].total_ns;
+    ARRAY(struct climber) climbers = {0};
+    for (uint32_t i = 1; i < tree->nodes.count; i++)
+        if (tree->nodes.items[i].self_ns > 0)
+            ARRAY_PUSH(&climbers, {.node = i, .weight_ns = tree->nodes.items[i].self_ns});
+    struct map children = {0};
+    for (uint32_t level = 0; level < MOST_LEVELS; level++) {
+        uint32_t kept = 0;
+        ARRAY_FOR_EACH(climber, &climbers) {
+            if (climber->node == 0 ||
+                inverted->nodes.items[climber->inverted_node].total_ns < least_ns)
+                continue;
+            const struct call_node *from = &tree->nodes.items[climber->node];
+            uint32_t *child = map_slot(&children, climber->inverted_node, from->function);
+            if (*child == NONE)
+                *child = add_node(inverted, climber->inverted_node, from->function);
+            struct call_node *to = &inverted->nodes.items[*child];
+            to->total_ns += climber->weight_ns;
+            to->guessed_ns += 2 * from->guessed_ns >= from->total_ns ? climber->weight_ns : 0;
+            to->is_inlined &= from->is_inlined;
+            climbers.items[kept++] = (struct climber){from->parent, *child, climber->weight_ns};
+        }
+        climbers.count = kept;
+    }
+    map_deinit(&children);
+    free(climbers.items);
+    link_children(inverted, profile);
+}
+
 void call_tree_deinit(struct call_tree *tree) {
     free(tree->nodes.items);
     free(tree->node_of_stack);

@@ -34,6 +34,11 @@ void call_tree_init(struct call_tree *tree, const struct profile *profile,
 void call_tree_init_by_name(struct call_tree *tree, const struct profile *profile,
                             const char *const *names, enum call_tree_shape shape);
 
+// Turns a tree over: below the root are the functions with self time, and below each its callers.
+// Branches lighter than `least_ns` are not followed. There is no `node_of_stack` and no self time.
+void call_tree_init_inverted(struct call_tree *inverted, const struct profile *profile,
+                             const struct call_tree *tree, uint64_t least_ns);
+
 void call_tree_deinit(struct call_tree *tree);
 
 // Steps through the linked nodes, parents first, starting from node 0. Returns NONE at the end.

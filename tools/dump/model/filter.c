@@ -4,44 +4,25 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "dump/base/map.h"
 #include "dump/base/text.h"
+#include "dump/model/ranking.h"
 
 enum { MOST_CHOICES = 20, LONGEST_CHOICE_BYTES = 80 };
 
-struct choice {
-    const char *text;
-    uint64_t weight_ns;
-};
-
-// What a filter could have matched, to be listed heaviest first.
-struct choices {
-    ARRAY(struct choice) list;
-    struct map index;
-};
-
-static void add_choice(struct choices *choices, const char *text, uint64_t weight_ns) {
-    uint32_t *index = map_slot(&choices->index, text_key(text), 0);
-    if (*index == NONE)
-        *index = ARRAY_PUSH(&choices->list, {.text = text});
-    choices->list.items[*index].weight_ns += weight_ns;
+// Notes something that a filter could have matched.
+static void add_choice(struct ranking *choices, const char *text, uint64_t weight_ns) {
+    ranking_add(choices, text_key(text), 0, choices->rows.count, weight_ns);
 }
 
-static int compare_choices(const void *left_choice, const void *right_choice) {
-    const struct choice *left = left_choice, *right = right_choice;
-    int order = COMPARE(right->weight_ns, left->weight_ns);
-    return order ? order : strcmp(left->text, right->text);
-}
-
-static _Noreturn void fail_with_choices(const char *problem, struct choices *choices) {
-    ARRAY_SORT(&choices->list, compare_choices);
-    const char *list = choices->list.count ? "" : "none";
-    for (uint32_t i = 0; i < choices->list.count && i < MOST_CHOICES; i++)
-        list = text_format("%s%s%.*s", list, i ? ", " : "", LONGEST_CHOICE_BYTES,
-                           choices->list.items[i].text);
-    if (choices->list.count > MOST_CHOICES)
-        list = text_format("%s and %" PRIu32 " more", list, choices->list.count - MOST_CHOICES);
-    fail("%s: %s", problem, list);
+static _Noreturn void fail_with_choices(const char *problem, struct ranking *choices) {
+    uint32_t count = choices->rows.count;
+    ranking_finish(choices, MOST_CHOICES);
+    const char *list = "";
+    ARRAY_FOR_EACH(choice, &choices->rows)
+        list = text_join(list, text_format("%.*s", LONGEST_CHOICE_BYTES, ranked_text(choice)));
+    if (count > MOST_CHOICES)
+        list = text_format("%s and %" PRIu32 " more", list, count - MOST_CHOICES);
+    fail("%s: %s", problem, count > 0 ? list : "none");
 }
 
 static bool passes_globs(const text_array *globs, const char *name) {
@@ -68,11 +49,11 @@ static const char *quote_globs(const char *option, const text_array *globs) {
 
 static _Noreturn void fail_without_threads(const struct filter *filter,
                                            const struct profile *profile) {
-    struct choices choices = {0};
+    struct ranking choices = {0};
     ARRAY_FOR_EACH(thread, &profile->threads)
         if (passes_process(filter, profile, thread) && !thread->is_stand_in)
             add_choice(&choices, thread->name, thread->weight_ns);
-    if (choices.list.count > 0)
+    if (choices.rows.count > 0)
         fail_with_choices(text_format("no thread matches%s; the threads are",
                                       quote_globs("--thread", &filter->thread_globs)),
                           &choices);
@@ -148,7 +129,7 @@ static const char *describe_nothing_left(const struct filter *filter, bool has_f
 }
 
 static const char *list_hottest(const struct profile *profile, const char *problem,
-                                struct choices *choices) {
+                                struct ranking *choices) {
     ARRAY_FOR_EACH(entry, &profile->entries) {
         uint32_t stack = profile_self_stack(profile, entry->stack);
         add_choice(choices, profile_leaf_function(profile, stack)->name, entry->weight_ns);
@@ -172,7 +153,7 @@ void filter_stacks(const struct filter *filter, bool may_be_empty, struct profil
         has_kept |= keep[i];
     }
     if (!may_be_empty && !has_kept && (has_focused || filter->focus.count > 0)) {
-        struct choices choices = {0};
+        struct ranking choices = {0};
         const char *problem = describe_nothing_left(filter, has_focused);
         fail_with_choices(list_hottest(profile, problem, &choices), &choices);
     }

@@ -121,8 +121,8 @@ static void warn_of_damage(struct profile *profile, const struct chunk_reader *c
     const char *list = "";
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (kinds[i].count > 0)
-            list = text_format("%s%s%s", list, list[0] ? ", " : "",
-                               text_counted(kinds[i].count, kinds[i].singular, kinds[i].plural));
+            list =
+                text_join(list, text_counted(kinds[i].count, kinds[i].singular, kinds[i].plural));
     const char *path = chunks->path;
     if (list[0])
         profile_warn(profile,

@@ -4,6 +4,13 @@
 
 #include "dump/model/result.h"
 
+void write_report(const struct result *result, FILE *out);
+void write_comparison(const struct result *result, FILE *out); // the report under --diff
+void write_tree(const struct result *result, FILE *out);
+void write_callers(const struct result *result, FILE *out);
+void write_lines(const struct result *result, FILE *out);
+void write_assembly(const struct result *result, FILE *out);
+void write_threads(const struct result *result, FILE *out);
 void write_folded(const struct result *result, FILE *out);
 void write_info(const struct result *result, FILE *out);
 

@@ -1,0 +1,12 @@
+// The hottest paths of a report, each written from the function that was running out to its
+// callers.
+#ifndef DUMP_VIEWS_PATHS_H
+#define DUMP_VIEWS_PATHS_H
+
+#include "dump/model/calls.h"
+#include "dump/views/screen.h"
+
+void put_hottest_paths(struct screen *screen, const struct profile *profile,
+                       const struct call_tree *tree, uint32_t most_rows);
+
+#endif
