@@ -29,6 +29,10 @@ void entry_reader_deinit(struct entry_reader *reader) {
     free(reader->common_window.bytes);
 }
 
+size_t entry_reader_bytes(const struct entry_reader *reader) {
+    return reader->entry_window.capacity + reader->common_window.capacity;
+}
+
 static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 
 // Makes the window cover `size` bytes at `offset`, which lie within the section.

@@ -55,6 +55,7 @@ enum { ENTRY_READ_AHEAD_ONE = 256, ENTRY_READ_AHEAD_ALL = 64 << 10 };
 void entry_reader_init(struct entry_reader *reader, const struct frame_section *section,
                        size_t read_ahead_bytes);
 void entry_reader_deinit(struct entry_reader *reader);
+size_t entry_reader_bytes(const struct entry_reader *reader);
 
 // Reads the record at `offset`; a CIE is ENTRY_ABSENT. `*entry` is valid until the next read.
 // `*next` is where the following record starts, or the section's size when none can be found.

@@ -17,6 +17,7 @@ struct unwind_tables {
     struct unwind_image image;
     struct layout layout;
     struct loaded_tables loaded;
+    struct entry_reader loaded_reader; // kept, since most entries share one CIE
     struct file_tables files[FILE_TABLE_COUNT];
     ElfW(Phdr) segments[];
 };
@@ -34,6 +35,7 @@ struct unwind_tables *unwind_tables_create(const struct unwind_image *image) {
                                      .segment_count = image->segment_count,
                                      .read_memory = image->read_memory};
     tables->loaded.layout = &tables->layout;
+    entry_reader_init(&tables->loaded_reader, &tables->loaded.frames, ENTRY_READ_AHEAD_ONE);
     for (size_t i = 0; i < FILE_TABLE_COUNT; i++) {
         tables->files[i] = (struct file_tables){
             .image = &tables->image,
@@ -60,6 +62,7 @@ void unwind_tables_destroy(struct unwind_tables *tables) {
         return;
     for (size_t i = 0; i < FILE_TABLE_COUNT; i++)
         file_tables_deinit(&tables->files[i]);
+    entry_reader_deinit(&tables->loaded_reader);
     loaded_tables_deinit(&tables->loaded);
     rule_cache_deinit(&tables->cache);
     free(tables);
@@ -78,20 +81,19 @@ bool unwind_tables_pin(struct unwind_tables *tables, size_t max_bytes) {
 
 size_t unwind_tables_bytes(const struct unwind_tables *tables) {
     size_t bytes = sizeof *tables + tables->layout.segment_count * sizeof *tables->segments +
-                   rule_cache_bytes(&tables->cache) + loaded_tables_bytes(&tables->loaded);
+                   rule_cache_bytes(&tables->cache) + loaded_tables_bytes(&tables->loaded) +
+                   entry_reader_bytes(&tables->loaded_reader);
     for (size_t i = 0; i < FILE_TABLE_COUNT; i++)
         bytes += file_tables_bytes(&tables->files[i]);
     return bytes;
 }
 
 // Reads the entry at `offset`, and compiles its rule if it covers `address`.
-static enum entry_status compile_at(const struct frame_section *section, size_t offset,
-                                    uintptr_t address, struct program *program, struct rule *rule) {
-    struct entry_reader reader;
+static enum entry_status compile_at(struct entry_reader *reader, size_t offset, uintptr_t address,
+                                    struct program *program, struct rule *rule) {
     struct entry entry;
     size_t next;
-    entry_reader_init(&reader, section, ENTRY_READ_AHEAD_ONE);
-    enum entry_status status = entry_read(&reader, offset, &entry, &next);
+    enum entry_status status = entry_read(reader, offset, &entry, &next);
     if (status == ENTRY_FOUND && address - entry.start >= entry.size)
         status = ENTRY_ABSENT;
     if (status == ENTRY_FOUND) {
@@ -99,6 +101,19 @@ static enum entry_status compile_at(const struct frame_section *section, size_t 
         uintptr_t distance = address - entry.start;
         rule->function_offset = distance < UINT32_MAX ? (uint32_t)distance + 1 : 0;
     }
+    return status;
+}
+
+static enum entry_status compile_from_file(struct file_tables *file, const struct layout *layout,
+                                           uintptr_t address, struct program *program,
+                                           struct rule *rule) {
+    size_t offset;
+    enum entry_status status = file_tables_find(file, layout, address, &offset);
+    if (status != ENTRY_FOUND)
+        return status;
+    struct entry_reader reader;
+    entry_reader_init(&reader, &file->frames, ENTRY_READ_AHEAD_ONE);
+    status = compile_at(&reader, offset, address, program, rule);
     entry_reader_deinit(&reader);
     return status;
 }
@@ -112,16 +127,13 @@ static bool find_rule(struct unwind_tables *tables, uintptr_t address, struct pr
     size_t offset;
     enum entry_status status = loaded_tables_find(&tables->loaded, address, &offset);
     if (status == ENTRY_FOUND)
-        status = compile_at(&tables->loaded.frames, offset, address, program, rule);
+        status = compile_at(&tables->loaded_reader, offset, address, program, rule);
     bool is_final = status != ENTRY_UNREADABLE, is_damaged = status == ENTRY_DAMAGED;
 
     bool has_seen_eh_frame = is_final && tables->loaded.state != LOADED_NONE;
     size_t next = has_seen_eh_frame ? OWN_DEBUG_FRAME : OWN_EH_FRAME;
     for (; status != ENTRY_FOUND && next < FILE_TABLE_COUNT; next++) {
-        struct file_tables *file = &tables->files[next];
-        status = file_tables_find(file, &tables->layout, address, &offset);
-        if (status == ENTRY_FOUND)
-            status = compile_at(&file->frames, offset, address, program, rule);
+        status = compile_from_file(&tables->files[next], &tables->layout, address, program, rule);
         is_final &= status != ENTRY_UNREADABLE;
     }
     if (status != ENTRY_FOUND && is_damaged)

@@ -10,6 +10,7 @@ int main(void) {
     add_tables_tests(tests);
     add_expression_tests(tests);
     add_hostile_tests(tests);
+    add_code_tests(tests);
 
     Suite *suite = suite_create("unwind");
     suite_add_tcase(suite, tests);

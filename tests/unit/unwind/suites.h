@@ -8,5 +8,6 @@ void add_walk_tests(TCase *tests);
 void add_tables_tests(TCase *tests);
 void add_expression_tests(TCase *tests);
 void add_hostile_tests(TCase *tests);
+void add_code_tests(TCase *tests);
 
 #endif

@@ -28,7 +28,10 @@ FRAME static void capture(void) {
     getcontext(&context);
     start = self_start(&context, stack_top ? stack_top : self_stack_top(), registers);
     struct unwind_segment *segment = &start.segments[0];
-    segment->bytes = memcpy(malloc(segment->size), segment->bytes, segment->size);
+    static uint8_t copy[8 << 20];
+    ck_assert_uint_le(segment->size, sizeof copy);
+    ck_assert_uint_eq(self_read_memory(copy, segment->address, segment->size), segment->size);
+    segment->bytes = copy;
     true_count = stack_top ? 0 : (size_t)backtrace(truth, MAX_FRAMES);
 }
 
