@@ -13,6 +13,7 @@ START_UNIX_NS = 1_700_000_000 * 10**9
 
 (RUN, PROCESS, PROPERTY, RECORDING, THREAD, THREAD_TIME, PROCESS_TIME, MODULE, SYMBOL, CODE_FRAME,
  LABEL_FRAME, STACK, SAMPLE, LOST, NOTICE, END) = range(1, 17)
+NAMED_MODULE, NAMED_ADDRESS = 64, 65
 USER, KERNEL, WAITING, RUNNABLE = range(4)
 TIMER, PERF, WALL = range(3)
 MAIN, NO_FILE, GENERATED, PROFILER = 1, 2, 4, 8
@@ -42,7 +43,8 @@ def record(kind, *fields):
 
 def chunk(payload, run=1, stream=0, sequence=0, version=1, compress=True, payload_bytes=None):
     stored = zstandard.compress(payload, 1) if compress else payload
-    header = MAGIC + struct.pack("<HHIQQIIII", version, compress, sequence, run, stream, len(stored),
+    header = MAGIC + struct.pack("<HHIQQIIII", version, compress, sequence, run, stream,
+                                 len(stored),
                                  payload_bytes or len(payload), 0, zlib.crc32(stored))
     return header + struct.pack("<I", zlib.crc32(header)) + stored
 
@@ -54,6 +56,34 @@ def read_chunks(data):
         stored, data = data[HEADER_BYTES:][:stored_bytes], data[HEADER_BYTES + stored_bytes:]
         payload = zstandard.decompress(stored, 16 << 20) if codec else stored
         yield run, stream, sequence, payload
+
+
+class Fields:
+    """Reads numbers and strings from a payload or a record."""
+
+    def __init__(self, data):
+        self.data, self.at = data, 0
+
+    def remain(self):
+        return self.at < len(self.data)
+
+    def number(self):
+        value = shift = 0
+        while True:
+            byte = self.data[self.at]
+            self.at += 1
+            value |= (byte & 0x7f) << shift
+            shift += 7
+            if byte < 0x80:
+                return value
+
+    def string(self):
+        length = self.number()
+        self.at += length
+        return self.data[self.at - length:self.at]
+
+    def text(self):
+        return self.string().decode()
 
 
 class Log:

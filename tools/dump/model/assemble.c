@@ -167,7 +167,7 @@ static struct conversion convert_callers(struct assembler *self, uint32_t root, 
     self->path.count = 0;
     for (; raw != NONE; raw = self->recording->stacks.items[raw].parent) {
         uint32_t known = map_get(&self->converted, root, raw);
-        if (known != NONE) {
+        if (known < self->conversions.count) {
             result = self->conversions.items[known];
             break;
         }

@@ -1,0 +1,111 @@
+// How prof-dump cleans, writes, reads, demangles and shortens text.
+#include "dump/base/memory.h"
+#include "dump/base/text.h"
+#include "dump/model/demangle.h"
+#include "dump/views/shorten.h"
+
+// Last, because it defines a macro named `fail`.
+#include <check.h>
+
+struct example {
+    const char *given, *expected;
+};
+
+static void check_examples(const char *(*convert)(const char *), const struct example *examples,
+                           size_t count) {
+    for (size_t i = 0; i < count; i++)
+        ck_assert_str_eq(convert(examples[i].given), examples[i].expected);
+}
+
+START_TEST(cleaning_keeps_text_and_escapes_the_rest) {
+    static const struct example examples[] = {
+        {"caf\xc3\xa9 \xf0\x9f\x94\xa5 \"<;\\", "caf\xc3\xa9 \xf0\x9f\x94\xa5 \"<;\\"},
+        {"\t\x7f", "\\x09\\x7f"},
+        {"\xc0\xaf", "\\xc0\\xaf"},                   // overlong
+        {"\xed\xa0\x80", "\\xed\\xa0\\x80"},          // a surrogate
+        {"\xf4\x90\x80\x80", "\\xf4\\x90\\x80\\x80"}, // beyond Unicode
+        {"\xe2\x80\xa8", "\\xe2\\x80\\xa8"},          // a line separator
+        {"cut\xe2\x82", "cut\\xe2\\x82"},
+    };
+    check_examples(text_from, examples, COUNT_OF(examples));
+}
+
+START_TEST(equal_text_is_one_pointer) {
+    const char *first = text_from("name 7");
+    for (int i = 0; i < 10000; i++)
+        ck_assert_int_eq(text_format("name %d", i) == first, i == 7);
+}
+
+START_TEST(quantities_never_round_up_to_a_falsehood) {
+    ck_assert_str_eq(text_duration(999600), "1.00 ms");
+    ck_assert_str_eq(text_duration(99960000), "100 ms");
+    ck_assert_str_eq(text_duration(7200000000000), "7200 s");
+    ck_assert_str_eq(text_percent(99999, 100000), "99.9%");
+    ck_assert_str_eq(text_percent(0, 0), "0.0%");
+    ck_assert_str_eq(text_number(UINT64_MAX), "18,446,744,073,709,551,615");
+}
+
+START_TEST(durations_are_read_as_people_type_them) {
+    uint64_t ns = 0;
+    ck_assert(text_parse_duration(" 1.5 S ", &ns) && ns == 1500000000);
+    ck_assert(text_parse_duration("2m", &ns) && ns == 120000000000);
+    ck_assert(text_parse_duration("0.25", &ns) && ns == 250000000);
+    static const char *const wrong[] = {"", "s", "-1s", "nan", "inf", "1e30", "3 parsecs"};
+    for (size_t i = 0; i < COUNT_OF(wrong); i++)
+        ck_assert_msg(!text_parse_duration(wrong[i], &ns), "%s", wrong[i]);
+}
+
+START_TEST(symbols_become_the_names_that_programmers_wrote) {
+    static const struct example examples[] = {
+        {"_ZNSt6vectorIiSaIiEE9push_backEOi", "std::vector<int, std::allocator<int> >::push_back"},
+        {"_ZN4core3fmt5write17h0123456789abcdefE.llvm.42", "core::fmt::write"},
+        {"_RNvCs1234_7mycrate5parse", "mycrate::parse"},
+        {"_Znwm@plt", "operator new@plt"},
+        {"parse.part.0.cold", "parse"},
+        {"main.partition", "main.partition"},
+        {"_Znot mangled", "_Znot mangled"},
+    };
+    check_examples(demangle_name, examples, COUNT_OF(examples));
+}
+
+START_TEST(a_symbol_that_doubles_at_each_step_is_cut_off) {
+    const char *symbol = "_Z1fI1aIiiE";
+    for (const char *digit = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit; digit++)
+        symbol = text_format("%sS0_IS%c_S%c_E", symbol, *digit, *digit);
+    const char *name = demangle_name(text_format("%sEvv", symbol));
+    ck_assert(text_starts_with(name, "f<a<int, int>") && text_ends_with(name, "..."));
+}
+
+static const char *shorten_to_30(const char *name) { return shorten_name(name, 30); }
+
+START_TEST(shortening_keeps_what_tells_functions_apart) {
+    static const struct example examples[] = {
+        {"std::sort<int*>", "std::sort<int*>"},
+        {"map<pair<long long, long long>>::find", "map<pair<...>>::find"},
+        {"stream<a_very_long_type_name>::operator<<", "stream<...>::operator<<"},
+        {"<Vec<some::long::Type> as Drop>::drop", "<Vec<...> as Drop>::drop"},
+        {"company::product::storage::table::insert", "...storage::table::insert"},
+        {"libwith-a-very-long-name.so.1+0x1234", "...-very-long-name.so.1+0x1234"},
+        {"a_plain_function_with_a_name_too_long", "a_plain_function_with_a_nam..."},
+    };
+    check_examples(shorten_to_30, examples, COUNT_OF(examples));
+}
+
+int main(void) {
+    TCase *tests = tcase_create("text");
+    tcase_set_timeout(tests, 60);
+    tcase_add_test(tests, cleaning_keeps_text_and_escapes_the_rest);
+    tcase_add_test(tests, equal_text_is_one_pointer);
+    tcase_add_test(tests, quantities_never_round_up_to_a_falsehood);
+    tcase_add_test(tests, durations_are_read_as_people_type_them);
+    tcase_add_test(tests, symbols_become_the_names_that_programmers_wrote);
+    tcase_add_test(tests, a_symbol_that_doubles_at_each_step_is_cut_off);
+    tcase_add_test(tests, shortening_keeps_what_tells_functions_apart);
+    Suite *suite = suite_create("dump");
+    suite_add_tcase(suite, tests);
+    SRunner *runner = srunner_create(suite);
+    srunner_run_all(runner, CK_ENV);
+    int status = srunner_ntests_failed(runner) != 0;
+    srunner_free(runner);
+    return status;
+}
