@@ -39,13 +39,13 @@ void say(const char *format, ...) { SAY_ARGUMENTS(format); }
 
 void fail(const char *format, ...) {
     SAY_ARGUMENTS(format);
-    exit(STATUS_FAILED);
+    quick_exit(STATUS_FAILED);
 }
 
 void fail_usage(const char *format, ...) {
     SAY_ARGUMENTS(format);
     fputs("Try 'prof-dump --help'.\n", stderr);
-    exit(STATUS_USAGE);
+    quick_exit(STATUS_USAGE);
 }
 
 void progress_show(const char *activity, const char *subject, uint64_t done, uint64_t total) {

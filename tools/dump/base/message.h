@@ -12,7 +12,8 @@ enum exit_status { STATUS_FAILED = 1, STATUS_USAGE = 2 };
 // Prints one line that starts with the program's name.
 PRINTF_LIKE(1) void say(const char *format, ...);
 
-// Says why the input is unusable or the output failed, and exits with STATUS_FAILED.
+// Says why the input is unusable or the output failed, and exits with STATUS_FAILED. No stream is
+// flushed, and only handlers from at_quick_exit run.
 PRINTF_LIKE(1) _Noreturn void fail(const char *format, ...);
 
 // Says what is wrong with the command line, points to --help, and exits with STATUS_USAGE.

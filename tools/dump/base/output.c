@@ -66,7 +66,7 @@ static int open_temporary(const char *path, const struct stat *existing) {
     if (descriptor < 0)
         return -1;
     memcpy(sink.temporary_path, name, sizeof name);
-    atexit(remove_temporary);
+    at_quick_exit(remove_temporary);
     mode_t mask = umask(0);
     umask(mask);
     fchmod(descriptor, existing ? existing->st_mode & 0777 : 0666 & ~mask);
@@ -87,13 +87,11 @@ static int open_path(const char *path) {
 // A failure ends the program at once, so that a long export does not run on into a full disk.
 static ssize_t write_bytes(void *unused, const char *bytes, size_t length) {
     (void)unused;
-    for (size_t done = 0; sink.descriptor >= 0 && done < length;) {
+    for (size_t done = 0; done < length;) {
         ssize_t written = sink.gzip ? (ssize_t)gzfwrite(bytes + done, 1, length - done, sink.gzip)
                                     : write(sink.descriptor, bytes + done, length - done);
-        if (written <= 0) {
-            sink.descriptor = -1; // exit() flushes the stream once more
+        if (written <= 0)
             fail_to_write();
-        }
         done += (size_t)written;
     }
     return (ssize_t)length;
@@ -117,7 +115,6 @@ FILE *output_open(const char *path, bool gzip) {
 
 void output_finish(FILE *stream) {
     progress_clear();
-    fflush(stream);
     fclose(stream);
     if (sink.gzip ? gzclose(sink.gzip) != Z_OK : close(sink.descriptor) != 0)
         fail_to_write();

@@ -33,8 +33,8 @@ uint32_t recording_label_site(struct recording *recording, struct place label) {
 }
 
 uint32_t recording_stack(struct recording *recording, struct raw_stack stack) {
-    uint32_t *index = map_slot(&recording->stack_index, map_pair(stack.parent, stack.site),
-                               map_pair(stack.is_guess, stack.is_cut));
+    uint32_t *index =
+        map_slot(&recording->stack_index, map_pair(stack.parent, stack.site), stack.is_guess);
     if (*index == NONE)
         *index = ARRAY_PUSH(&recording->stacks, stack);
     return *index;

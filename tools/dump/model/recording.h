@@ -34,7 +34,6 @@ struct raw_stack {
     uint32_t site;   // NONE when its definition was lost
     uint32_t depth;
     bool is_guess;
-    bool is_cut; // the root's own parent was lost
 };
 
 // A name that the recording library put into the log.

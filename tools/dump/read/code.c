@@ -121,20 +121,32 @@ void read_label_frame(struct stream *stream, struct fields *fields) {
             recording_label_site(stream->reader->recording, label);
 }
 
+struct defined_stack *stream_stack(struct stream *stream, uint32_t id) {
+    if (id == 0)
+        return NULL;
+    uint32_t index =
+        id <= stream->unbroken_stack_count ? id - 1 : map_get(&stream->ids, ID_STACK, id);
+    stream->log->undefined_ids += index == NONE;
+    return index == NONE ? NULL : &stream->stacks.items[index];
+}
+
+static void define_stack(struct stream *stream, uint64_t id, uint32_t stack, bool is_cut) {
+    uint32_t index = ARRAY_PUSH(&stream->stacks, {stack, NONE, is_cut});
+    if (index == stream->unbroken_stack_count && id == index + 1)
+        stream->unbroken_stack_count++;
+    else
+        *map_slot(&stream->ids, ID_STACK, id) = index;
+}
+
 void read_stack(struct stream *stream, struct fields *fields) {
     struct recording *recording = stream->reader->recording;
     uint64_t id = field_id(fields);
     uint32_t parent_id = field_id(fields);
     size_t count = field_count(fields, LOG_MAX_STACK_DEPTH);
-    struct raw_stack stack = {.parent =
-                                  parent_id ? map_get(&stream->ids, ID_STACK, parent_id) : NONE};
-    if (stack.parent != NONE) {
-        stack.depth = recording->stacks.items[stack.parent].depth;
-        stack.is_cut = recording->stacks.items[stack.parent].is_cut;
-    } else if (parent_id != 0) {
-        stack.is_cut = true;
-        stream->log->undefined_ids++;
-    }
+    const struct defined_stack *parent = stream_stack(stream, parent_id);
+    bool is_cut = parent ? parent->is_cut : parent_id != 0;
+    struct raw_stack stack = {.parent = parent ? parent->stack : NONE,
+                              .depth = parent ? recording->stacks.items[parent->stack].depth : 0};
     if (id == 0 || id + count - 1 > UINT32_MAX || stack.depth + count > LOG_MAX_STACK_DEPTH)
         fields_damage(fields);
     for (; count > 0; count--) {
@@ -146,7 +158,7 @@ void read_stack(struct stream *stream, struct fields *fields) {
         stack.is_guess = frame != NONE && (frame & FRAME_IS_GUESS);
         stack.depth++;
         stack.parent = recording_stack(recording, stack);
-        *map_slot(&stream->ids, ID_STACK, id++) = stack.parent;
+        define_stack(stream, id++, stack.parent, is_cut);
     }
 }
 

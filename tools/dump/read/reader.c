@@ -173,8 +173,10 @@ void reader_add_log(struct reader *reader, const char *path) {
     reader->profile->log_count++;
 
     chunk_reader_deinit(&chunks);
-    ARRAY_FOR_EACH(stream, &log.streams)
+    ARRAY_FOR_EACH(stream, &log.streams) {
         map_deinit(&stream->ids);
+        free(stream->stacks.items);
+    }
     free(log.streams.items);
     map_deinit(&log.stream_index);
 }

@@ -23,8 +23,28 @@ static bool clip(const struct read_options *options, struct sample *sample) {
     return true;
 }
 
+static uint32_t traits_of(const struct entry *entry) {
+    return (uint32_t)entry->kind << 24 | (uint32_t)entry->state << 16 |
+           (uint32_t)entry->clock << 8 | entry->walk_end;
+}
+
+// `likely` is NONE or an entry of the same stack, which usually saves the search.
+static uint32_t find_entry(struct reader *reader, struct entry like, uint32_t likely) {
+    const struct entry *entries = reader->profile->entries.items;
+    if (likely != NONE && entries[likely].thread == like.thread &&
+        traits_of(&entries[likely]) == traits_of(&like))
+        return likely;
+    uint32_t *index =
+        map_slot(&reader->entry_index, map_pair(like.thread, like.stack), traits_of(&like));
+    like.count = like.weight_ns = 0;
+    if (*index == NONE)
+        *index = ARRAY_PUSH(&reader->profile->entries, like);
+    return *index;
+}
+
 // `like` describes the entry, with the count and weight to add to it.
-static void add_time(struct stream *stream, struct entry like, uint64_t at_ns) {
+static void add_time(struct stream *stream, struct entry like, uint64_t at_ns,
+                     uint32_t *last_entry) {
     struct reader *reader = stream->reader;
     struct profile *profile = reader->profile;
     struct thread *thread = &profile->threads.items[like.thread];
@@ -37,23 +57,16 @@ static void add_time(struct stream *stream, struct entry like, uint64_t at_ns) {
     struct sample sample = {.at_ns = at_ns, .weight_ns = like.weight_ns};
     if (!clip(&reader->options, &sample))
         return;
-    uint32_t traits = (uint32_t)like.kind << 24 | (uint32_t)like.state << 16 |
-                      (uint32_t)like.clock << 8 | like.walk_end;
-    uint64_t count = like.count;
-    uint32_t *index = map_slot(&reader->entry_index, map_pair(like.thread, like.stack), traits);
-    if (*index == NONE) {
-        like.count = like.weight_ns = 0;
-        *index = ARRAY_PUSH(&profile->entries, like);
-    }
-    struct entry *entry = &profile->entries.items[*index];
-    entry->count += count;
+    sample.entry = *last_entry = find_entry(reader, like, *last_entry);
+    struct entry *entry = &profile->entries.items[sample.entry];
+    entry->count += like.count;
     entry->weight_ns += sample.weight_ns;
     // A wait is one long sample, but it was measured period by period.
-    double weight_ns = (double)sample.weight_ns, step_ns = weight_ns / (double)(count ? count : 1);
+    double weight_ns = (double)sample.weight_ns,
+           step_ns = weight_ns / (double)(like.count ? like.count : 1);
     if (!is_on_cpu && profile->hz > 0 && step_ns > 1e9 / (double)profile->hz)
         step_ns = 1e9 / (double)profile->hz;
     entry->weight_squares += weight_ns * step_ns;
-    sample.entry = *index;
     if (reader->options.keep_samples)
         ARRAY_PUSH(&profile->samples, sample);
 }
@@ -63,7 +76,7 @@ static uint64_t field_weight(const struct stream *stream, struct fields *fields)
 }
 
 void read_sample(struct stream *stream, struct fields *fields) {
-    struct entry like = {.kind = ENTRY_SAMPLED, .count = 1, .stack = NONE};
+    struct entry like = {.kind = ENTRY_SAMPLED, .count = 1};
     uint32_t thread_id = field_id(fields);
     stream->sample_at_ns += (uint64_t)log_unzigzag(field_number(fields));
     uint32_t stack_id = field_id(fields);
@@ -76,13 +89,13 @@ void read_sample(struct stream *stream, struct fields *fields) {
     if (fields->is_damaged)
         return;
     like.thread = stream_thread(stream, thread_id);
-    if (stack_id != 0) {
-        like.stack = map_get(&stream->ids, ID_STACK, stack_id);
-        stream->log->undefined_ids += like.stack == NONE;
-        if (like.stack == NONE || stream->reader->recording->stacks.items[like.stack].is_cut)
-            like.walk_end = WALK_END_LOG_DAMAGED;
-    }
-    add_time(stream, like, stream->sample_at_ns);
+    struct defined_stack *stack = stream_stack(stream, stack_id);
+    struct defined_stack no_stack = {NONE, NONE, .is_cut = stack_id != 0};
+    stack = stack ? stack : &no_stack;
+    like.stack = stack->stack;
+    if (stack->is_cut)
+        like.walk_end = WALK_END_LOG_DAMAGED;
+    add_time(stream, like, stream->sample_at_ns, &stack->last_entry);
 }
 
 void read_lost(struct stream *stream, struct fields *fields) {
@@ -94,5 +107,5 @@ void read_lost(struct stream *stream, struct fields *fields) {
     if (fields->is_damaged)
         return;
     like.thread = stream_thread(stream, thread_id);
-    add_time(stream, like, seen_at_ns);
+    add_time(stream, like, seen_at_ns, &(uint32_t){NONE});
 }

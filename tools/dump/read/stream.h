@@ -14,6 +14,14 @@ struct log_damage {
     uint64_t damaged_records, missing_chunks, undefined_ids, repeated_chunks;
 };
 
+// What a stack's id stands for. Reading time goes to cache misses, so all that a sample needs is
+// here.
+struct defined_stack {
+    uint32_t stack;
+    uint32_t last_entry; // that a sample of it went to, or NONE
+    bool is_cut;         // its outer frames were lost
+};
+
 struct stream {
     struct reader *reader;
     struct log_damage *log;
@@ -21,6 +29,11 @@ struct stream {
     uint32_t image; // NONE until a record needs it
     uint32_t next_sequence;
     struct map ids; // (series, id) -> row
+
+    // The first `unbroken_stack_count` have the ids 1, 2, 3... Those after a gap are found in
+    // `ids`.
+    ARRAY(struct defined_stack) stacks;
+    uint32_t unbroken_stack_count;
 
     // These two start afresh in each chunk.
     uint64_t sample_at_ns;
@@ -43,6 +56,9 @@ void stream_saw_time(struct stream *stream, uint64_t at_ns);
 // code.c: modules, names, frames and stacks.
 record_handler read_module, read_symbol, read_code_frame, read_label_frame, read_stack,
     read_named_module, read_named_address;
+
+// Returns NULL, and counts the damage, for an id other than 0 that was never defined.
+struct defined_stack *stream_stack(struct stream *stream, uint32_t id);
 
 // samples.c
 record_handler read_sample, read_lost;
