@@ -80,6 +80,14 @@ def test_a_closed_pipe_ends_it_quietly(log):
     assert (result.returncode, result.stderr) == (0, "")
 
 
+def test_a_warning_into_a_closed_pipe_does_not_cost_the_output(log, tmp_path):
+    reading, writing = os.pipe()
+    os.close(reading)
+    dump("-o", tmp_path / "out.txt", log, log, stderr=writing)
+    os.close(writing)
+    assert "work0" in (tmp_path / "out.txt").read_text()
+
+
 def test_an_exported_preload_leaves_the_log_alone(log):
     before = log.read_bytes()
     result = dump(log, env=preload(log))

@@ -137,6 +137,16 @@ def test_a_rebuilt_file_is_noticed_and_the_old_one_can_be_given(tmp_path, flag):
     assert profile.info("--debug-dir", tmp_path / "old")["warnings"] == []
 
 
+def test_a_deleted_copy_is_named_from_another_with_its_build_id(tmp_path):
+    binary, _ = build(tmp_path)
+    log = logs.Log()
+    process = log.process()
+    for path in (binary, tmp_path / "copy"):
+        module = process.module(path, build_id(binary))
+        process.sample([process.frame(module, functions_of(binary)["churn"].start)])
+    assert Profile(log.save(tmp_path / "log")).stacks("--no-inline") == {("churn",): 2000}
+
+
 def test_a_module_path_that_leads_to_a_pipe_or_to_garbage_does_no_harm(tmp_path):
     binary, profile = build(tmp_path)
     binary.write_bytes(binary.read_bytes()[:2000])

@@ -180,3 +180,10 @@ def test_a_log_without_samples_says_so(tmp_path, view):
     log = Log()
     log.process()
     assert re.search("[Nn]o sample", report_of(log, tmp_path, "-f", view))
+
+
+def test_the_title_is_the_first_command_even_if_its_child_wrote_first(tmp_path):
+    log = Log()
+    log.process("child", pid=101, start_at=5 * MS).end()
+    log.process("make", arguments=["make", "-j2"])
+    assert json.loads(report_of(log, tmp_path, "-f", "info"))["command"] == "make -j2"

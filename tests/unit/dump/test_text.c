@@ -76,6 +76,14 @@ START_TEST(a_symbol_that_doubles_at_each_step_is_cut_off) {
     ck_assert(text_starts_with(name, "f<a<int, int>") && text_ends_with(name, "..."));
 }
 
+START_TEST(a_symbol_of_several_kilobytes_is_demangled) {
+    const char *symbol = "_Z4workI";
+    for (int i = 0; i < 500; i++)
+        symbol = text_format("%s7Type%03d", symbol, i);
+    const char *name = demangle_name(text_format("%sEvv", symbol));
+    ck_assert(text_starts_with(name, "work<Type000, ") && text_ends_with(name, "Type499>"));
+}
+
 static const char *shorten_to_30(const char *name) { return shorten_name(name, 30); }
 
 START_TEST(shortening_keeps_what_tells_functions_apart) {
@@ -100,6 +108,7 @@ int main(void) {
     tcase_add_test(tests, durations_are_read_as_people_type_them);
     tcase_add_test(tests, symbols_become_the_names_that_programmers_wrote);
     tcase_add_test(tests, a_symbol_that_doubles_at_each_step_is_cut_off);
+    tcase_add_test(tests, a_symbol_of_several_kilobytes_is_demangled);
     tcase_add_test(tests, shortening_keeps_what_tells_functions_apart);
     Suite *suite = suite_create("dump");
     suite_add_tcase(suite, tests);

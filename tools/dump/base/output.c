@@ -22,6 +22,8 @@ static struct {
 } sink;
 
 static _Noreturn void fail_to_write(void) {
+    if (errno == EPIPE) // the reader has seen enough
+        quick_exit(0);
     fail("cannot write %s: %s", sink.name, strerror(errno));
 }
 
@@ -36,18 +38,14 @@ static void on_fatal_signal(int number) {
     raise(number);
 }
 
-static void on_closed_pipe(int number) {
-    (void)number;
-    _exit(0);
-}
-
 static void handle_signals(void) {
     static const int fatal_signals[] = {SIGHUP, SIGINT, SIGTERM};
     for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
         if (signal(fatal_signals[i], on_fatal_signal) == SIG_IGN)
             signal(fatal_signals[i], SIG_IGN);
-    signal(SIGPIPE, on_closed_pipe);
-    signal(SIGXFSZ, SIG_IGN); // the write then fails, and says why
+    // The write then fails, and says why.
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
 }
 
 // Makes a file beside the one that `path` leads to, with the permissions that one has or would get.

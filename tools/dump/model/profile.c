@@ -95,5 +95,11 @@ uint32_t profile_self_stack(const struct profile *profile, uint32_t stack) {
 }
 
 const char *profile_title(const struct profile *profile) {
-    return profile->images.count ? profile->images.items[0].command_line : text_from("");
+    // A child can reach the log before its parent does.
+    const struct image *first = NULL;
+    ARRAY_FOR_EACH(image, &profile->images)
+        if (profile->processes.items[image->process].run == 0 && image->command_line[0] &&
+            (!first || image->start_at_ns < first->start_at_ns))
+            first = image;
+    return first ? first->command_line : text_from("");
 }

@@ -169,7 +169,7 @@ struct notice {
 
 struct profile {
     ARRAY(struct process) processes;
-    ARRAY(struct image) images; // the first is the command that was profiled
+    ARRAY(struct image) images;
     ARRAY(struct thread) threads;
     ARRAY(struct module) modules;
     ARRAY(struct function) functions;

@@ -1,5 +1,7 @@
 #include "dump/symbols/names.h"
 
+#include <string.h>
+
 #include "dump/base/text.h"
 #include "dump/symbols/dwarf.h"
 #include "dump/symbols/stubs.h"
@@ -19,16 +21,19 @@ struct namer {
     const struct search_paths *paths;
     bool with_lines;
     ARRAY(struct wanted) wanted;
+    uint32_t named_count;
     place_array chain;
 };
 
-// All that the files say about one module.
+// All that the files say about one module, and about its copies under other paths.
 struct module_source {
+    const char *build_id;
     struct module_files files;
     struct elf_file mini_debug_info;
     struct symbol_table symbols;
     struct dwarf_index *dwarf; // opened at first need
-    const struct elf_file *unopened_dwarf;
+    const struct elf_file *dwarf_file;
+    bool has_tried_dwarf;
 };
 
 static int compare_wanted(const void *left_site, const void *right_site) {
@@ -84,7 +89,8 @@ static void apply_logged_symbols(struct namer *self) {
 
 static void open_source(struct module_source *source, const struct namer *self,
                         const struct module *module) {
-    *source = (struct module_source){.mini_debug_info.descriptor = -1};
+    *source =
+        (struct module_source){.build_id = module->build_id, .mini_debug_info.descriptor = -1};
     if (module->flags & LOG_MODULE_GENERATED)
         return;
     module_files_init(&source->files, self->profile, module, self->paths);
@@ -99,7 +105,7 @@ static void open_source(struct module_source *source, const struct namer *self,
     symbol_table_sort(&source->symbols);
     if (code)
         stubs_add_to_table(&source->symbols, code);
-    source->unopened_dwarf = module_files_with_dwarf(&source->files);
+    source->dwarf_file = module_files_with_dwarf(&source->files);
 }
 
 static void close_source(struct module_source *source) {
@@ -112,20 +118,20 @@ static void close_source(struct module_source *source) {
 static enum module_names grade(const struct module_source *source) {
     if (source->files.files.count == 0)
         return source->files.has_changed ? NAMES_FILE_CHANGED : NAMES_FILE_MISSING;
-    if (source->unopened_dwarf)
+    if (source->dwarf_file)
         return NAMES_LINES;
     return source->symbols.has_local_functions ? NAMES_SYMBOLS : NAMES_EXPORTED;
 }
 
 static void look_up_lines(struct namer *self, struct module_source *source,
                           const struct module *module, uint64_t address) {
-    if (source->unopened_dwarf) {
-        source->dwarf = dwarf_index_create(source->unopened_dwarf, self->paths);
+    if (source->dwarf_file && !source->has_tried_dwarf) {
+        source->dwarf = dwarf_index_create(source->dwarf_file, self->paths);
         if (!source->dwarf)
             profile_warn(self->profile,
                          text_format("the DWARF in %s cannot be read, so %s has no lines",
-                                     source->unopened_dwarf->path, module->name));
-        source->unopened_dwarf = NULL;
+                                     source->dwarf_file->path, module->name));
+        source->has_tried_dwarf = true;
     }
     if (source->dwarf)
         dwarf_index_find(source->dwarf, address, &self->chain);
@@ -155,23 +161,21 @@ static void name_site(struct namer *self, struct module_source *source, const st
         recording_name_site(self->recording, wanted->site, &self->chain);
 }
 
-static void name_module(struct namer *self, const struct wanted *first, const struct wanted *end) {
+static void name_module(struct namer *self, struct module_source *source,
+                        const struct wanted *first, const struct wanted *end) {
     struct module *module = &self->profile->modules.items[first->module];
-    struct module_source source;
-    open_source(&source, self, module);
-    const struct elf_file *code = module_files_with_code(&source.files);
+    const struct elf_file *code = module_files_with_code(&source->files);
     if (code)
         module->code_path = code->path;
-    enum module_names found = grade(&source);
+    enum module_names found = grade(source);
     bool is_better_than_embedded = found > module->names;
     bool lacks_names = false;
     for (const struct wanted *wanted = first; wanted < end; wanted++) {
         const struct site *site = &self->recording->sites.items[wanted->site];
-        progress_show("naming", module->name, (uint64_t)(wanted - self->wanted.items),
-                      self->wanted.count);
+        progress_show("naming", module->name, self->named_count++, self->wanted.count);
         if (site->is_embedded && !is_better_than_embedded)
             continue;
-        name_site(self, &source, module, wanted);
+        name_site(self, source, module, wanted);
         lacks_names |= site->place_count == 0;
         self->recording->sites.items[wanted->site].is_embedded = false;
     }
@@ -182,7 +186,44 @@ static void name_module(struct namer *self, const struct wanted *first, const st
                      text_format("%s was rebuilt or replaced after this run (%s differs), so it "
                                  "has no names; pass the old file's folder with --debug-dir",
                                  module->path, module->build_id[0] ? "build id" : "size or date"));
+}
+
+static bool serves(const struct module_source *source, const struct module *module) {
+    return module->build_id[0] && module->build_id == source->build_id &&
+           source->files.files.count > 0;
+}
+
+// A module's part of `wanted`.
+struct group {
+    const struct module *module;
+    const struct wanted *first, *end;
+};
+
+static int compare_groups(const void *left_group, const void *right_group) {
+    const struct group *left = left_group, *right = right_group;
+    int order = strcmp(left->module->build_id, right->module->build_id);
+    return order ? order : COMPARE(left->first, right->first);
+}
+
+// Goes by build id, so that a file is read once however many paths it was loaded from.
+static void name_modules(struct namer *self) {
+    ARRAY(struct group) groups = {0};
+    ARRAY_FOR_EACH(wanted, &self->wanted) {
+        if (groups.count == 0 || wanted[-1].module != wanted->module)
+            ARRAY_PUSH(&groups, {&self->profile->modules.items[wanted->module], wanted, wanted});
+        groups.items[groups.count - 1].end++;
+    }
+    ARRAY_SORT(&groups, compare_groups);
+    struct module_source source = {.mini_debug_info.descriptor = -1};
+    ARRAY_FOR_EACH(group, &groups) {
+        if (!serves(&source, group->module)) {
+            close_source(&source);
+            open_source(&source, self, group->module);
+        }
+        name_module(self, &source, group->first, group->end);
+    }
     close_source(&source);
+    free(groups.items);
 }
 
 void names_resolve(struct recording *recording, struct profile *profile,
@@ -199,12 +240,7 @@ void names_resolve(struct recording *recording, struct profile *profile,
     }
     ARRAY_SORT(&self.wanted, compare_wanted);
     apply_logged_symbols(&self);
-    for (uint32_t first = 0, end = 0; first < self.wanted.count; first = end) {
-        while (end < self.wanted.count &&
-               self.wanted.items[end].module == self.wanted.items[first].module)
-            end++;
-        name_module(&self, &self.wanted.items[first], &self.wanted.items[end]);
-    }
+    name_modules(&self);
     free(self.wanted.items);
     free(self.chain.items);
 }
