@@ -5,15 +5,22 @@
 // No page is smaller, and nothing is mapped below the other.
 enum { PAGE_BYTES = 4096, LOWEST_CODE_ADDRESS = 16 << 10 };
 
+static bool is_mapped(unwind_read_memory *read_code, uintptr_t address) {
+    uint8_t byte;
+    return read_code(&byte, address, sizeof byte) == sizeof byte;
+}
+
 static struct code_memo_slot *find_slot(const struct unwind_space *space,
-                                        const struct unwind_module *module, uint64_t key,
-                                        struct code_memo_slot *spare) {
+                                        const struct unwind_module *module, uintptr_t address,
+                                        bool is_return_address, struct code_memo_slot *spare) {
+    uint64_t key = rule_key(address, is_return_address);
     struct code_memo_slot *slot = spare;
     if (space->memo)
         slot = &space->memo->slots[rule_key_hash(key) % CODE_MEMO_SLOTS];
-    if (slot == spare || slot->key != key || slot->module != module || slot->uses_left == 0)
-        *slot = (struct code_memo_slot){.key = key, .module = module, .uses_left = UINT8_MAX};
-    slot->uses_left--;
+    // Samples are walked after the fact. For code that is gone, the last answer is the best one.
+    if (slot == spare || slot->key != key || slot->module != module ||
+        (++slot->use_count == 0 && is_mapped(space->read_code, address)))
+        *slot = (struct code_memo_slot){.key = key, .module = module};
     return slot;
 }
 
@@ -35,8 +42,7 @@ static struct code_site judge_site(unwind_read_memory *read_code, uintptr_t addr
     if (site.kind != ARCH_SITE_DIRECT_CALL)
         return site;
     // Other bytes look like a call by chance, but seldom like a call of something that exists.
-    uint8_t first;
-    if (read_code(&first, site.callee, sizeof first) == 0)
+    if (!is_mapped(read_code, site.callee))
         return (struct code_site){.kind = ARCH_SITE_NONE};
     site.callee = arch_follow_stub(read_code, site.callee);
     return site;
@@ -48,7 +54,7 @@ struct code_site code_memo_site(const struct unwind_space *space,
         (module && module->tables && !lookup_is_code(module->tables, address - 1 - module->bias)))
         return (struct code_site){.kind = ARCH_SITE_NONE};
     struct code_memo_slot spare;
-    struct code_memo_slot *slot = find_slot(space, module, rule_key(address, true), &spare);
+    struct code_memo_slot *slot = find_slot(space, module, address, true, &spare);
     if (!slot->has_site)
         slot->site = judge_site(space->read_code, address);
     slot->has_site = true;
@@ -59,8 +65,7 @@ struct arch_frame code_memo_frame(const struct unwind_space *space,
                                   const struct unwind_module *module, uintptr_t address,
                                   bool is_return_address) {
     struct code_memo_slot spare;
-    struct code_memo_slot *slot =
-        find_slot(space, module, rule_key(address, is_return_address), &spare);
+    struct code_memo_slot *slot = find_slot(space, module, address, is_return_address, &spare);
     if (!slot->has_frame)
         slot->frame = arch_trace_frame(space->read_code, address, is_return_address);
     slot->has_frame = true;

@@ -17,7 +17,7 @@ struct code_site {
 struct code_memo_slot {
     uint64_t key;
     const struct unwind_module *module;
-    uint8_t uses_left;
+    uint8_t use_count; // the answer is checked each time this wraps
     bool has_site, has_frame;
     struct code_site site;
     struct arch_frame frame;

@@ -21,7 +21,10 @@ bool evidence_is_return_address(const struct evidence *evidence, const struct fr
     if (evidence_site(evidence, state, address).kind != ARCH_SITE_NONE)
         return true;
     const struct unwind_module *module = evidence_module(evidence, address - 1);
-    return step_find_rule(evidence->space, module, address, true)->kind == RULE_PLANTED;
+    const struct unwind_space *space = evidence->space;
+    if (!module)
+        return space->is_generated && space->is_generated(space->context, address - 1);
+    return step_find_rule(space, module, address, true)->kind == RULE_PLANTED;
 }
 
 bool evidence_has_frame_chain(struct evidence *evidence, const struct frame_state *state) {

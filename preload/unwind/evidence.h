@@ -23,7 +23,8 @@ static inline const struct unwind_module *evidence_module(const struct evidence 
 struct code_site evidence_site(const struct evidence *evidence, const struct frame_state *state,
                                uintptr_t address);
 
-// Whether a function can return to `address`: a call, a signal or a coroutine's maker put it there.
+// Whether a function can return to `address`: a call, a signal or a coroutine's maker put it there,
+// or it is in generated code, which keeps no conventions and may be gone.
 bool evidence_is_return_address(const struct evidence *evidence, const struct frame_state *state,
                                 uintptr_t address);
 

@@ -162,7 +162,7 @@ static bool is_credible(struct walk *walk, const struct unwind_module *module,
     const struct frame_state *state = &walk->state;
     if (walk->trust != LOG_TRUST_CFI || !state->is_return_address || (module && !rule->is_doubtful))
         return true;
-    return (!module && evidence_site(&walk->evidence, state, state_pc(state)).kind) ||
+    return (!module && evidence_is_return_address(&walk->evidence, state, state_pc(state))) ||
            evidence_has_frame_chain(&walk->evidence, state);
 }
 

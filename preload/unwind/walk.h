@@ -34,6 +34,10 @@ struct unwind_space {
     unwind_read_memory *read_code; // for the fallbacks, which look at instructions
     unsigned methods;              // a set of enum unwind_method
     struct code_memo *memo;        // makes the fallbacks far cheaper (code_memo.h); may be NULL
+
+    // Whether a runtime has reported code at `address`, which may since have been unmapped.
+    // May be NULL.
+    bool (*is_generated)(void *context, uintptr_t address);
 };
 
 // `size` bytes that stood at `address`.

@@ -75,7 +75,10 @@ enum log_walk_end image_walk(struct image *image, unsigned methods, uintptr_t ad
     uintptr_t registers[ARCH_REGISTER_COUNT];
     for (size_t i = 0; i < ARCH_REGISTER_COUNT; i++)
         registers[i] = i == ARCH_PROGRAM_COUNTER ? image->module.bias + address : (uintptr_t)words;
-    struct unwind_space space = {find_module, &image->module, self_read_memory, methods, NULL};
+    struct unwind_space space = {.find_module = find_module,
+                                 .context = &image->module,
+                                 .read_code = self_read_memory,
+                                 .methods = methods};
     struct unwind_start start = {
         registers,
         (1U << ARCH_REGISTER_COUNT) - 1,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 
 #include "self.h"
 #include "suites.h"
@@ -11,7 +12,7 @@
 #define FRAME __attribute__((noinline))
 #define KEEP(value) __asm__ volatile("" : : "r"(value) : "memory")
 
-enum { MAX_FRAMES = 12000, COROUTINE_BYTES = 64 << 10 };
+enum { MAX_FRAMES = 12000, COROUTINE_BYTES = 64 << 10, PAGE_BYTES = 4096 };
 
 void run_on_stack(void (*function)(void), void *top, uintptr_t return_address);
 void boost_style_exit(void), go_style_exit(void);
@@ -171,6 +172,36 @@ START_TEST(a_missing_frame_pointer_above_alloca_is_a_guess) {
 }
 END_TEST
 
+static uintptr_t trampoline;
+
+static bool is_trampoline(void *unused, uintptr_t address) {
+    (void)unused;
+    return address - trampoline < PAGE_BYTES;
+}
+
+// Python unmaps its trampolines as it exits, before its last samples are walked.
+START_TEST(generated_code_that_is_gone_stays_in_its_stacks) {
+    static const char CODE[] = "\x48\x83\xec\x08\xff\xd7\x48\x83\xc4\x08\xc3";
+    void *page = mmap(NULL, PAGE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    trampoline = (uintptr_t)memcpy(page, CODE, sizeof CODE);
+    ((void (*)(void (*)(void)))page)(capture);
+    struct unwind_space space = self_space(ALL_METHODS);
+    ck_assert_int_eq(unwind_walk(&space, &start, frames, MAX_FRAMES, &true_count), LOG_WALK_WHOLE);
+    uintptr_t caller = frames[2].address;
+    mprotect(page, PAGE_BYTES, PROT_NONE);
+
+    for (int i = 0; i < 1000; i++)
+        unwind_walk(&space, &start, frames, MAX_FRAMES, &count);
+    ck_assert(count == true_count && frames[2].trust == LOG_TRUST_JUST_ENTERED);
+
+    space.memo = NULL;
+    space.is_generated = is_trampoline;
+    ck_assert_int_eq(unwind_walk(&space, &start, frames, MAX_FRAMES, &count), LOG_WALK_WHOLE);
+    ck_assert(is_trampoline(NULL, frames[1].address) && frames[2].address == caller);
+}
+END_TEST
+
 static jmp_buf scheduler;
 
 FRAME static void coroutine(void) {
@@ -224,6 +255,7 @@ void add_walk_tests(TCase *tests) {
     tcase_add_test(tests, the_loaders_entry_point_is_a_root);
     tcase_add_test(tests, a_missing_frame_pointer_is_found_from_the_prologue);
     tcase_add_test(tests, a_missing_frame_pointer_above_alloca_is_a_guess);
+    tcase_add_test(tests, generated_code_that_is_gone_stays_in_its_stacks);
     tcase_add_test(tests, a_stack_from_makecontext_is_whole_at_its_entry);
     tcase_add_test(tests, a_boost_style_coroutine_is_whole);
     tcase_add_test(tests, a_goroutine_is_whole);
