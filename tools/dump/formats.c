@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "dump/exports/exports.h"
 #include "dump/views/views.h"
 
 const struct format formats[] = {
@@ -14,6 +15,11 @@ const struct format formats[] = {
     {"threads", NULL, 0, write_threads, "time per program, process and thread"},
     {"folded", ".folded", 0, write_folded, "root;...;leaf MICROSECONDS, for flame graph tools"},
     {"info", NULL, FORMAT_NEEDS_NO_DWARF, write_info, "facts about the recording, as JSON"},
+    {"pprof", ".pb.gz", FORMAT_NEEDS_LINES | FORMAT_IS_GZIPPED, write_pprof, "for go tool pprof"},
+    {"firefox", ".json", FORMAT_NEEDS_SAMPLES | FORMAT_NEEDS_LINES, write_firefox,
+     "for the Firefox Profiler"},
+    {"speedscope", ".speedscope.json", FORMAT_NEEDS_SAMPLES | FORMAT_NEEDS_LINES, write_speedscope,
+     "for speedscope"},
 };
 
 const size_t format_count = COUNT_OF(formats);

@@ -1,0 +1,11 @@
+// The formats that another program displays. docs/exports.md describes each.
+#ifndef DUMP_EXPORTS_EXPORTS_H
+#define DUMP_EXPORTS_EXPORTS_H
+
+#include "dump/model/result.h"
+
+void write_pprof(const struct result *result, FILE *out);
+void write_firefox(const struct result *result, FILE *out);
+void write_speedscope(const struct result *result, FILE *out);
+
+#endif
