@@ -57,7 +57,7 @@ def test_stripped_code_is_grouped_by_function_and_not_given_to_a_neighbour(tmp_p
     start = functions_of(binary)["churn"].start
     succeed(["strip", binary])
     assert names(profile) == {(f"app+0x{start:x}",)}
-    assert re.search(r"100% of the time has no name in app: it is stripped", profile.dump())
+    assert re.search(r"100% of the time has no name in app: stripped code", profile.dump())
 
 
 def test_public_aliases_stubs_and_sizeless_symbols_are_named(tmp_path):

@@ -187,3 +187,15 @@ def test_the_title_is_the_first_command_even_if_its_child_wrote_first(tmp_path):
     log.process("child", pid=101, start_at=5 * MS).end()
     log.process("make", arguments=["make", "-j2"])
     assert json.loads(report_of(log, tmp_path, "-f", "info"))["command"] == "make -j2"
+
+
+def test_callers_without_names_yield_to_those_with_and_share_one_note(tmp_path):
+    log = Log()
+    process = log.process().sample("named;leaf", 30)
+    for name in ("liba.so", "libb.so"):
+        module = process.module(f"/nowhere/{name}")
+        process.sample(["root" + name, process.frame(module, 16), process.frame(module, 32)], 20)
+        process.sample(["other" + name, process.frame(module, 16), process.frame(module, 32)], 20)
+    report = report_of(log, tmp_path, "--limit=1")
+    assert rows_under("by total time", report)[0][-2] == "named"
+    assert "72.7% of the time has no name in liba.so, libb.so:" in report

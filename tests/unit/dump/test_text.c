@@ -41,6 +41,7 @@ START_TEST(quantities_never_round_up_to_a_falsehood) {
     ck_assert_str_eq(text_duration(99960000), "100 ms");
     ck_assert_str_eq(text_duration(7200000000000), "7200 s");
     ck_assert_str_eq(text_percent(99999, 100000), "99.9%");
+    ck_assert_str_eq(text_percent(1, 100000), "<0.1%");
     ck_assert_str_eq(text_percent(0, 0), "0.0%");
     ck_assert_str_eq(text_number(UINT64_MAX), "18,446,744,073,709,551,615");
 }

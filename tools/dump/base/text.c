@@ -108,6 +108,8 @@ const char *text_percent(uint64_t part, uint64_t whole) {
     if (part == whole && whole > 0)
         return text_from("100%");
     double percent = 100 * share_of(part, whole);
+    if (percent > 0 && percent < 0.05)
+        return text_from("<0.1%");
     return text_format("%.1f%%", part < whole && percent > 99.9 ? 99.9 : percent);
 }
 

@@ -219,7 +219,7 @@ static const char *describe_missing_names(const struct profile *profile, uint32_
     if (module->names == NAMES_FILE_MISSING)
         return "the file is not here. Use --sysroot or --debug-dir, or --embed-symbols where it "
                "ran";
-    return "it is stripped. Install its debug package (-dbgsym, -debuginfo) or use --debug-dir";
+    return "stripped code. Install debug packages (-dbgsym, -debuginfo) or use --debug-dir";
 }
 
 static void explain_missing_names(const struct profile *profile, struct quality *quality) {
@@ -232,15 +232,23 @@ static void explain_missing_names(const struct profile *profile, struct quality 
             add_cause(&causes, function->module, 0, entry->weight_ns);
     }
     rank_causes(&causes);
-    const char *last_reason = NULL;
+    while (causes.rows.count > 0 && share_of(causes.rows.items[causes.rows.count - 1].weight_ns,
+                                             quality->sampled.weight_ns) < POOR_UNNAMED_SHARE)
+        causes.rows.count--;
+    // Neighbours with the same reason share a note.
+    const char *modules = "";
+    uint64_t unnamed_ns = 0;
     ARRAY_FOR_EACH(cause, &causes.rows) {
-        if (share_of(cause->weight_ns, quality->sampled.weight_ns) < POOR_UNNAMED_SHARE)
-            break;
         const char *reason = describe_missing_names(profile, cause->example);
+        modules = text_join(modules, module_name(profile, cause->example));
+        unnamed_ns += cause->weight_ns;
+        if (cause + 1 < causes.rows.items + causes.rows.count &&
+            describe_missing_names(profile, cause[1].example) == reason)
+            continue;
         NOTE(quality, "%s of the time has no name in %s: %s.",
-             text_percent(cause->weight_ns, quality->sampled.weight_ns),
-             module_name(profile, cause->example), reason == last_reason ? "likewise" : reason);
-        last_reason = reason;
+             text_percent(unnamed_ns, quality->sampled.weight_ns), modules, reason);
+        modules = "";
+        unnamed_ns = 0;
     }
     ranking_deinit(&causes);
 }

@@ -1,7 +1,7 @@
 // The report under --diff: what changed, biggest first.
 #include "dump/model/diff.h"
-#include "dump/model/ranking.h"
 #include "dump/views/heading.h"
+#include "dump/views/landmarks.h"
 #include "dump/views/views.h"
 
 enum { SELF_ROWS = 15, TOTAL_ROWS = 8 };
@@ -86,9 +86,9 @@ static void put_by_total(struct comparison_view *view) {
                         share_of(rows[i].total.base_ns, view->diff.whole.base_ns) > 0.95;
         if (!rows[i].total.is_noise && has_callees && !is_trunk &&
             rows[i].function->kind != FUNCTION_STATE)
-            ranking_add(&callers, i, 0, i, change_size_ns(&rows[i].total));
+            landmarks_offer(&callers, rows[i].function, i, change_size_ns(&rows[i].total));
     }
-    ranking_finish(&callers, rows_or(view->result, TOTAL_ROWS));
+    landmarks_finish(&callers, rows_or(view->result, TOTAL_ROWS));
     if (callers.rows.count > 0)
         screen_heading(&view->screen,
                        "    change     base      now  callers by change in total time");

@@ -84,3 +84,16 @@ bool *find_redundant_functions(const struct profile *profile, const struct call_
     free(twin);
     return is_redundant;
 }
+
+void landmarks_offer(struct ranking *callers, const struct function *function, uint32_t index,
+                     uint64_t weight_ns) {
+    ranking_add(callers, index, weight_ns, index,
+                function->kind == FUNCTION_UNNAMED ? weight_ns / UNNAMED_HANDICAP : weight_ns);
+}
+
+void landmarks_finish(struct ranking *callers, uint32_t most_rows) {
+    ranking_finish(callers, most_rows);
+    ARRAY_FOR_EACH(row, &callers->rows)
+        row->weight_ns = row->second;
+    ranking_finish(callers, most_rows);
+}

@@ -128,12 +128,12 @@ static void put_by_total(struct report *report) {
         if (time->total_ns == 0 || adds_nothing ||
             profile->functions.items[i].kind == FUNCTION_STATE)
             continue;
-        ranking_add(&all, i, 0, i, time->total_ns);
+        landmarks_offer(&all, &profile->functions.items[i], i, time->total_ns);
         if (!is_redundant[i])
-            ranking_add(&telling, i, 0, i, time->total_ns);
+            landmarks_offer(&telling, &profile->functions.items[i], i, time->total_ns);
     }
     struct ranking *functions = all.rows.count <= most_rows ? &all : &telling;
-    ranking_finish(functions, most_rows);
+    landmarks_finish(functions, most_rows);
     if (functions->rows.count > 0)
         screen_heading(&report->screen,
                        "  total     time   self  functions by total time, with callees");
