@@ -6,7 +6,7 @@
 // Of a longer line, only this much is looked at.
 enum { BUFFER_BYTES = 64 << 10 };
 
-static bool is_blank(uint8_t byte) { return byte == ' ' || byte == '\t' || byte == '\r'; }
+static bool is_blank(uint8_t byte) { return byte == ' ' || byte == '\t'; }
 
 static void skip_blanks(struct cursor *line) {
     while (cursor_left(line) > 0 && is_blank(*line->at))
@@ -59,12 +59,18 @@ static bool parse_line(struct cursor line, struct jit_symbols *symbols) {
     return true;
 }
 
+static const uint8_t *find_line_end(struct cursor text) {
+    const uint8_t *feed = memchr(text.at, '\n', cursor_left(&text));
+    const uint8_t *carriage = memchr(text.at, '\r', (size_t)((feed ? feed : text.end) - text.at));
+    return carriage ? carriage : feed;
+}
+
 // Returns how many bytes it is done with.
 static size_t parse_lines(struct jit_perf_map *map, struct cursor text, struct jit_symbols *symbols,
                           bool is_final) {
     size_t size = cursor_left(&text);
     while (cursor_left(&text) > 0) {
-        const uint8_t *newline = memchr(text.at, '\n', cursor_left(&text));
+        const uint8_t *newline = find_line_end(text);
         bool is_last = is_final && size < BUFFER_BYTES;
         if (!newline && !is_last && cursor_left(&text) < BUFFER_BYTES)
             break;

@@ -1,0 +1,48 @@
+// Computes for a while under main, outer, middle and inner, with calls into libc.
+// With an argument, it then prints its peak resident memory in KiB.
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#define FRAME __attribute__((noinline))
+#define USE(value) __asm__ volatile("" : : "r"(value) : "memory")
+
+FRAME long inner(long seed) {
+    for (int i = 0; i < 2000; i++)
+        seed = seed * 31 % 1000003 + (i % 8 ? 1 : random());
+    return seed;
+}
+
+FRAME long middle(long seed) {
+    long values[40];
+    for (int i = 0; i < 40; i++)
+        values[i] = inner(seed + i);
+    USE(values);
+    return values[seed & 31];
+}
+
+FRAME void outer(void) {
+    for (clock_t end = clock() + CLOCKS_PER_SEC / 5; clock() < end;)
+        USE(middle(end));
+}
+
+static void print_peak_memory(void) {
+    // The profiler works behind the program's back, so it gets time to catch up.
+    usleep(500000);
+    FILE *status = fopen("/proc/self/status", "r");
+    char line[256];
+    long kib;
+    while (status && fgets(line, sizeof line, status)) {
+        if (sscanf(line, "VmHWM: %ld", &kib) == 1)
+            printf("%ld\n", kib);
+    }
+}
+
+int main(int count, char **arguments) {
+    outer();
+    USE(arguments);
+    if (count > 1)
+        print_peak_memory();
+    return 0;
+}
