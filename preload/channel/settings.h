@@ -1,0 +1,30 @@
+// The settings in force. preload/settings.c fills them in; everyone else only reads them.
+#ifndef CHANNEL_SETTINGS_H
+#define CHANNEL_SETTINGS_H
+
+#include <limits.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum clock_choice { CLOCK_CHOICE_AUTO, CLOCK_CHOICE_TIMER, CLOCK_CHOICE_PERF };
+
+enum method { METHOD_CFI = 1, METHOD_FRAME_POINTER = 2, METHOD_SCAN = 4 };
+
+struct settings {
+    uint64_t hz;
+    uint64_t mode;  // enum log_mode
+    uint64_t clock; // enum clock_choice
+    uint64_t stack_limit_bytes;
+    uint64_t unwind_methods; // a set of enum method
+    uint64_t help, verbose;
+    char out[PATH_MAX];
+    char debug_dirs[PATH_MAX];
+
+    // For the log: a name and a value for each setting, each ended by a NUL.
+    char listing[3 * PATH_MAX];
+    size_t listing_bytes;
+
+    char test_hold_path[PATH_MAX]; // LIBPROF_TEST_HOLD: no capture is unwound while it exists
+};
+
+#endif

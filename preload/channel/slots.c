@@ -1,0 +1,58 @@
+#include "channel/slots.h"
+
+#include "channel/sys.h"
+
+// The first slots keep their rings when they are freed, so that most new threads map nothing.
+enum { SLOTS_THAT_KEEP_RINGS = 16 };
+
+static struct slot *claim_in(struct slot_group *group) {
+    for (uint32_t i = 0; i < SLOTS_PER_GROUP; i++) {
+        struct slot *slot = &group->slots[i];
+        uint32_t state = atomic_load_explicit(&slot->state, memory_order_relaxed);
+        if (state != SLOT_FREE ||
+            !atomic_compare_exchange_strong(&slot->state, &state, SLOT_CLAIMED))
+            continue;
+        uint32_t used = atomic_load(&group->used);
+        while (used <= i && !atomic_compare_exchange_weak(&group->used, &used, i + 1))
+            continue;
+        return slot;
+    }
+    return NULL;
+}
+
+static struct slot_group *group_after(struct slot_group *group) {
+    struct slot_group *next = atomic_load(&group->next);
+    if (next)
+        return next;
+    struct slot_group *fresh = sys_map(sizeof *fresh);
+    if (!fresh || atomic_compare_exchange_strong(&group->next, &next, fresh))
+        return fresh;
+    SYS(munmap, fresh, sizeof *fresh);
+    return next;
+}
+
+struct slot *slots_claim(struct slot_table *table) {
+    for (struct slot_group *group = &table->first; group; group = group_after(group)) {
+        struct slot *slot = claim_in(group);
+        if (!slot)
+            continue;
+        void *ring_bytes = slot->ring.bytes ? slot->ring.bytes : sys_map(SLOT_RING_BYTES);
+        if (!ring_bytes) {
+            atomic_store(&slot->state, SLOT_FREE);
+            return NULL;
+        }
+        ring_init(&slot->ring, ring_bytes, SLOT_RING_BYTES);
+        return slot;
+    }
+    return NULL;
+}
+
+void slots_free(struct slot_table *table, struct slot *slot) {
+    uintptr_t offset = (uintptr_t)slot - (uintptr_t)table->first.slots;
+    void *ring_bytes = slot->ring.bytes;
+    if (ring_bytes && offset >= SLOTS_THAT_KEEP_RINGS * sizeof *slot) {
+        slot->ring.bytes = NULL; // first, so that a child forked now never sees a stale address
+        SYS(munmap, ring_bytes, SLOT_RING_BYTES);
+    }
+    atomic_store(&slot->state, SLOT_FREE);
+}

@@ -1,0 +1,88 @@
+// The thread table: a slot for each thread that a hook has seen.
+//
+// Slots are reused but never unmapped, so any thread or signal handler may walk the table at any
+// time. A slot goes round this cycle, and each step is a store that publishes what came before:
+//
+//   FREE -> CLAIMED    by the thread that is about to start another
+//   CLAIMED -> LIVE    by the new thread, or back to FREE when it never starts
+//   LIVE -> ENDED      by the thread as it ends; it does not touch the slot again
+//   ENDED -> FREE      by the worker, once it has drained the ring
+#ifndef CHANNEL_SLOTS_H
+#define CHANNEL_SLOTS_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "channel/ring.h"
+
+enum slot_state { SLOT_FREE, SLOT_CLAIMED, SLOT_LIVE, SLOT_ENDED };
+
+enum { SLOT_RING_BYTES = 32 * 1024, THREAD_NAME_BYTES = 16, SLOTS_PER_GROUP = 63 };
+
+// What a new thread needs in order to run the host's function.
+struct thread_launch {
+    void (*function)(void);
+    void *argument;
+    size_t stack_bytes;
+};
+
+// The worker's own. It zeroes them before it frees the slot.
+struct slot_notes {
+    uint32_t log_id; // 0 until the log knows the thread
+    uint32_t perf_tried_epoch;
+    bool has_new_samples;
+    char name[THREAD_NAME_BYTES]; // as logged
+};
+
+struct slot {
+    _Atomic uint32_t state; // enum slot_state
+    _Atomic pid_t tid;
+    struct ring ring;
+    uint64_t start_ns, end_ns; // monotonic
+    uint64_t cpu_base_ns;      // the part of its CPU clock that is not this stream's
+    uint64_t final_cpu_ns;     // its CPU clock as it ended
+    _Atomic uint64_t name[THREAD_NAME_BYTES / 8];
+
+    _Atomic int timer;               // 1 plus the kernel's id; 0 for none
+    _Atomic(void *) perf_page;       // the mapping that keeps the perf event alive
+    _Atomic uint32_t perf_period_ns; // 0 while the timer alone serves
+    _Atomic uint32_t clock_epoch;    // advances whenever the timer is started
+    _Atomic bool wants_perf;         // it has run long enough to be worth a perf event
+    _Atomic bool refuses_ticks;      // its clocks must stay off for now
+    _Atomic bool is_in_handler;
+    _Atomic bool takes_sigprof; // the host's own SIGPROF may be handed to it
+
+    _Atomic uint32_t guessed_stack_bytes; // how much to copy of a stack with unknown bounds
+    _Atomic uint32_t lost_count;
+    _Atomic uint64_t lost_ns;
+
+    struct thread_launch launch;
+    struct slot_notes notes;
+};
+
+struct slot_group {
+    _Atomic(struct slot_group *) next;
+    _Atomic uint32_t used; // the slots from here on have never been claimed
+    struct slot slots[SLOTS_PER_GROUP];
+};
+
+struct slot_table {
+    struct slot_group first;
+    _Atomic uint32_t ended_count; // slots that wait for the worker
+};
+
+// Signal context too. `break` leaves only the current group.
+#define FOR_EACH_SLOT(slot_, table)                                                                \
+    for (struct slot_group *group_ = &(table)->first; group_; group_ = atomic_load(&group_->next)) \
+        for (struct slot * (slot_) = group_->slots, *end_ = (slot_) + atomic_load(&group_->used);  \
+             (slot_) < end_; (slot_)++)
+
+// A slot with an empty ring, or NULL when memory is short. Uses no allocator and no lock.
+struct slot *slots_claim(struct slot_table *table);
+
+// Makes a slot FREE. Its clocks must be stopped and its ring drained.
+void slots_free(struct slot_table *table, struct slot *slot);
+
+#endif

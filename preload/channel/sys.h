@@ -1,0 +1,87 @@
+// Raw system calls. They set no errno, are no cancellation points and cannot be interposed, so
+// they are safe in signal context and in hooks, and mean the same to both libcs.
+#ifndef CHANNEL_SYS_H
+#define CHANNEL_SYS_H
+
+#include <linux/futex.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <time.h>
+
+#include "machine.h"
+
+// SYS(name, arguments...) returns the result, or a negative errno value.
+#define SYS(...) SYS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define SYS_PADDED(name, a, b, c, d, e, f, ...) \
+    arch_system_call(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+#define MILLISECOND_NS UINT64_C(1000000)
+#define SECOND_NS UINT64_C(1000000000)
+
+static inline pid_t sys_process_id(void) { return (pid_t)SYS(getpid); }
+static inline pid_t sys_thread_id(void) { return (pid_t)SYS(gettid); }
+
+// The three things that the kernel counts for a thread. The first two advance by whole ticks.
+enum cpu_clock { CPU_USER_AND_SYSTEM = 0, CPU_USER = 1, CPU_EXACT = 2 };
+
+// The kernel's name for a clock of a thread of this process, or of the caller when `tid` is 0.
+static inline clockid_t sys_thread_clock(pid_t tid, enum cpu_clock which) {
+    enum { PER_THREAD = 4 };
+    return (clockid_t)(~(uint32_t)tid << 3 | PER_THREAD | which);
+}
+
+// 0 when there is no such clock.
+static inline uint64_t sys_clock_ns(clockid_t clock) {
+    struct timespec now = {0, 0};
+    SYS(clock_gettime, clock, &now);
+    return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
+}
+
+static inline struct timespec sys_timespec(uint64_t nanoseconds) {
+    return (struct timespec){(time_t)(nanoseconds / SECOND_NS), (long)(nanoseconds % SECOND_NS)};
+}
+
+static inline void sys_sleep(uint64_t duration_ns) {
+    struct timespec duration = sys_timespec(duration_ns);
+    SYS(clock_nanosleep, CLOCK_MONOTONIC, 0, &duration);
+}
+
+// Sleeps while `*word` is `expected`, for `timeout_ns` at most.
+static inline long sys_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t timeout_ns) {
+    struct timespec timeout = sys_timespec(timeout_ns);
+    return SYS(futex, word, FUTEX_WAIT_PRIVATE, expected, &timeout);
+}
+
+static inline void sys_wake(_Atomic uint32_t *word) {
+    SYS(futex, word, FUTEX_WAKE_PRIVATE, INT32_MAX);
+}
+
+// Zeroed memory that costs nothing until it is touched, or NULL.
+static inline void *sys_map(size_t bytes) {
+    long address =
+        arch_map(bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE);
+    if (address < 0 && address > -4096)
+        return NULL;
+    SYS(madvise, address, bytes, MADV_NOHUGEPAGE);
+    return (void *)address;
+}
+
+// A set of signals as the kernel has it, which is also how a sigset_t begins.
+typedef uint64_t __attribute__((may_alias, aligned(4))) signal_set;
+
+#define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
+
+// All but the two that glibc keeps for cancellation and for setuid, which must always get through.
+#define ALL_SIGNALS (~(SIGNAL_BIT(32) | SIGNAL_BIT(33)))
+
+// Returns the mask as it was.
+static inline signal_set sys_change_mask(int how, signal_set signals) {
+    signal_set before = 0;
+    SYS(rt_sigprocmask, how, &signals, &before, sizeof signals);
+    return before;
+}
+
+#endif

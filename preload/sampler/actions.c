@@ -1,0 +1,160 @@
+#include "sampler/actions.h"
+
+#include "sampler/next.h"
+#include "sampler/presence.h"
+#include "sampler/signal/handler.h"
+#include "sampler/signal/host_sigprof.h"
+
+// sigaction under a name that sanitizers leave alone; they would defer our handler.
+int __sigaction(int number, const struct sigaction *action, struct sigaction *previous);
+
+// libc adds this flag to every action, and shows it.
+enum { HAS_RESTORER = 0x04000000 };
+
+// What the host asked for, which holds while the signal still has this handler.
+static struct {
+    _Atomic(signal_handler *) handler;
+    _Atomic bool masks_sigprof;
+} requested[NSIG];
+
+static _Atomic bool has_small_alternate_stack;
+
+static bool is_function(signal_handler *handler) {
+    return (uintptr_t)handler != (uintptr_t)SIG_DFL && (uintptr_t)handler != (uintptr_t)SIG_IGN;
+}
+
+static bool masks_sigprof(const struct sigaction *action) {
+    return *(const signal_set *)&action->sa_mask & SIGNAL_BIT(SIGPROF);
+}
+
+static void set_masks_sigprof(struct sigaction *action, bool is_masked) {
+    signal_set *mask = (signal_set *)&action->sa_mask;
+    *mask = is_masked ? *mask | SIGNAL_BIT(SIGPROF) : *mask & ~SIGNAL_BIT(SIGPROF);
+}
+
+static bool should_mask_sigprof(int flags, bool host_masks_it) {
+    if (presence_get() != PRESENCE_INSTALLED)
+        return host_masks_it;
+    return ((flags & SA_ONSTACK) && atomic_load(&has_small_alternate_stack)) ||
+           (host_masks_it && is_function(atomic_load(&host_sigprof.handler)));
+}
+
+static void refresh_masks(void) {
+    for (int number = 1; number < NSIG; number++) {
+        signal_handler *handler = atomic_load(&requested[number].handler);
+        struct sigaction action;
+        if (!handler || NEXT(sigaction)(number, NULL, &action) != 0 ||
+            action.sa_sigaction != handler)
+            continue;
+        bool is_masked =
+            should_mask_sigprof(action.sa_flags, atomic_load(&requested[number].masks_sigprof));
+        if (is_masked != masks_sigprof(&action)) {
+            set_masks_sigprof(&action, is_masked);
+            NEXT(sigaction)(number, &action, NULL);
+        }
+    }
+}
+
+static void keep_as_hosts(const struct sigaction *action) {
+    signal_set unblockable = SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP);
+    atomic_store(&host_sigprof.mask, *(const signal_set *)&action->sa_mask & ~unblockable);
+    atomic_store(&host_sigprof.flags, action->sa_flags);
+    atomic_store(&host_sigprof.handler, action->sa_sigaction);
+}
+
+static struct sigaction hosts_action(void) {
+    struct sigaction action = {.sa_sigaction = atomic_load(&host_sigprof.handler),
+                               .sa_flags = atomic_load(&host_sigprof.flags)};
+    *(signal_set *)&action.sa_mask = atomic_load(&host_sigprof.mask);
+    return action;
+}
+
+void actions_take_over(void) {
+    // Ticks interrupt no system call, so restarting follows the host's own SIGPROF handler.
+    struct sigaction hosts = hosts_action();
+    int restart = is_function(hosts.sa_sigaction) ? hosts.sa_flags & SA_RESTART : SA_RESTART;
+    struct sigaction ours = {.sa_sigaction = handle_sigprof,
+                             .sa_flags = SA_SIGINFO | SA_ONSTACK | restart};
+    *(signal_set *)&ours.sa_mask = ~UINT64_C(0);
+    NEXT(__sigaction)(SIGPROF, &ours, NULL);
+}
+
+void actions_install(void) {
+    struct sigaction hosts;
+    if (NEXT(__sigaction)(SIGPROF, NULL, &hosts) == 0)
+        keep_as_hosts(&hosts);
+    actions_take_over();
+    refresh_masks();
+}
+
+bool actions_are_ours(void) {
+    struct sigaction action;
+    return NEXT(__sigaction)(SIGPROF, NULL, &action) == 0 && action.sa_sigaction == handle_sigprof;
+}
+
+void actions_hand_back(void) {
+    struct sigaction hosts = hosts_action();
+    NEXT(__sigaction)(SIGPROF, &hosts, NULL);
+}
+
+void actions_withdraw(void) {
+    NEXT(__sigaction)(SIGPROF, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+    actions_hand_back();
+    refresh_masks();
+}
+
+bool actions_host_ignores_sigprof(void) {
+    return (uintptr_t)atomic_load(&host_sigprof.handler) == (uintptr_t)SIG_IGN;
+}
+
+void actions_note_small_alternate_stack(void) {
+    if (!atomic_exchange(&has_small_alternate_stack, true))
+        refresh_masks();
+}
+
+static int change_sigprof(const struct sigaction *action, struct sigaction *previous) {
+    struct sigaction before = hosts_action(), ours;
+    if (NEXT(__sigaction)(SIGPROF, NULL, &ours) != 0)
+        return -1;
+    if (action) {
+        keep_as_hosts(action);
+        atomic_fetch_or(&host_sigprof.flags, ours.sa_flags & HAS_RESTORER);
+        if (actions_host_ignores_sigprof())
+            host_sigprof_drop_held();
+        actions_take_over();
+        if (is_function(action->sa_sigaction) != is_function(before.sa_sigaction))
+            refresh_masks();
+    }
+    if (previous) {
+        before.sa_restorer = before.sa_flags & HAS_RESTORER ? ours.sa_restorer : NULL;
+        *previous = before;
+    }
+    return 0;
+}
+
+static int change_other(int number, const struct sigaction *action, struct sigaction *previous) {
+    signal_handler *known_handler = atomic_load(&requested[number].handler);
+    bool known_masks_sigprof = atomic_load(&requested[number].masks_sigprof);
+    struct sigaction adjusted;
+    if (action && is_function(action->sa_sigaction) &&
+        (known_handler || masks_sigprof(action) || (action->sa_flags & SA_ONSTACK)) &&
+        !presence_is_foreign()) {
+        atomic_store(&requested[number].masks_sigprof, masks_sigprof(action));
+        atomic_store(&requested[number].handler, action->sa_sigaction);
+        adjusted = *action;
+        set_masks_sigprof(&adjusted, should_mask_sigprof(action->sa_flags, masks_sigprof(action)));
+        action = &adjusted;
+    }
+    int result = NEXT(sigaction)(number, action, previous);
+    if (result == 0 && previous && known_handler && previous->sa_sigaction == known_handler)
+        set_masks_sigprof(previous, known_masks_sigprof);
+    return result;
+}
+
+int actions_change(int number, const struct sigaction *action, struct sigaction *previous) {
+    if (number == SIGPROF && presence_is_active())
+        return change_sigprof(action, previous);
+    if (number == SIGPROF || number <= 0 || number >= NSIG)
+        return NEXT(sigaction)(number, action, previous);
+    return change_other(number, action, previous);
+}

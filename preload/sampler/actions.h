@@ -1,0 +1,32 @@
+// Signal actions as the host sees them, and as the kernel has them.
+//
+// SIGPROF's action is ours. Other handlers lose SIGPROF from their masks, so that they are sampled,
+// unless the host handles SIGPROF itself. They gain it when they may run on an alternate stack too
+// small for a nested sample. All of it is async-signal-safe.
+#ifndef SAMPLER_ACTIONS_H
+#define SAMPLER_ACTIONS_H
+
+#include <signal.h>
+#include <stdbool.h>
+
+// Takes SIGPROF over, and keeps the action that it had as the host's.
+void actions_install(void);
+
+// sigaction as the host should see it.
+int actions_change(int number, const struct sigaction *action, struct sigaction *previous);
+
+// Whether the kernel has our handler, which only a foreign child needs to ask.
+bool actions_are_ours(void);
+
+// Gives the kernel the host's action for SIGPROF, and takes it back.
+void actions_hand_back(void);
+void actions_take_over(void);
+
+// Discards every pending SIGPROF of the process, and then hands back.
+void actions_withdraw(void);
+
+bool actions_host_ignores_sigprof(void);
+
+void actions_note_small_alternate_stack(void);
+
+#endif

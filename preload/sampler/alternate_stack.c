@@ -1,0 +1,126 @@
+#include "sampler/alternate_stack.h"
+
+#include <sys/auxv.h>
+
+#include "sampler/actions.h"
+#include "sampler/next.h"
+#include "sampler/presence.h"
+#include "sampler/signal/state.h"
+
+enum {
+    // Go and the host's SA_ONSTACK handlers run on ours too. Only its top pages are ever touched.
+    ROOMY_STACK_BYTES = 256 * 1024,
+    SCARCE_STACK_BYTES = 64 * 1024,
+
+    // A smaller one of the host's cannot be trusted to hold its handler and a tick on top of it.
+    NESTING_STACK_BYTES = 32 * 1024,
+
+    // What our handler needs below the kernel's frame, when built without optimisation.
+    HANDLER_BYTES = 2048,
+
+    // For kernels that do not say how large their frame is; AVX-512 takes 3.4 KiB.
+    DEFAULT_SIGNAL_FRAME_BYTES = 3584,
+
+    SPARE_STACKS = 16,
+
+    // Since Linux 6.13 a guard page need not cost a mapping of its own.
+    ADVISE_GUARD_INSTALL = 102,
+};
+
+static size_t stack_bytes, tick_bytes;
+static _Atomic(void *) spares[SPARE_STACKS];
+
+void alternate_stack_configure(bool is_address_space_scarce) {
+    size_t frame_bytes = getauxval(AT_MINSIGSTKSZ);
+    tick_bytes = (frame_bytes ? frame_bytes : DEFAULT_SIGNAL_FRAME_BYTES) + HANDLER_BYTES;
+    stack_bytes = is_address_space_scarce ? SCARCE_STACK_BYTES : ROOMY_STACK_BYTES;
+}
+
+static void *obtain_stack(void) {
+    for (size_t i = 0; i < SPARE_STACKS; i++) {
+        void *spare = atomic_load(&spares[i]) ? atomic_exchange(&spares[i], NULL) : NULL;
+        if (spare)
+            return spare;
+    }
+    uint8_t *guard = sys_map(channel.page_bytes + stack_bytes);
+    if (!guard)
+        return NULL;
+    if (SYS(madvise, guard, channel.page_bytes, ADVISE_GUARD_INSTALL) != 0)
+        SYS(mprotect, guard, channel.page_bytes, PROT_NONE);
+    return guard + channel.page_bytes;
+}
+
+static void give_stack_back(void *stack) {
+    for (size_t i = 0; i < SPARE_STACKS; i++) {
+        void *none = NULL;
+        if (atomic_compare_exchange_strong(&spares[i], &none, stack))
+            return;
+    }
+    SYS(munmap, (uint8_t *)stack - channel.page_bytes, channel.page_bytes + stack_bytes);
+}
+
+static stack_t kernel_stack(void) {
+    stack_t stack = {.ss_flags = SS_DISABLE};
+    SYS(sigaltstack, NULL, &stack);
+    return stack;
+}
+
+// The kernel has what the host set. Puts ours in its place where that will not do.
+static bool fill_gap(void) {
+    stack_t hosts = this_thread.shown_alternate_stack = kernel_stack();
+    if (!(hosts.ss_flags & SS_DISABLE) && hosts.ss_size >= tick_bytes) {
+        if (hosts.ss_size < NESTING_STACK_BYTES)
+            actions_note_small_alternate_stack();
+        return true;
+    }
+    stack_t ours = {.ss_sp = this_thread.alternate_stack, .ss_size = stack_bytes};
+    return SYS(sigaltstack, &ours, NULL) == 0;
+}
+
+bool alternate_stack_install(void) {
+    this_thread.alternate_stack = obtain_stack();
+    if (this_thread.alternate_stack && !fill_gap())
+        alternate_stack_remove();
+    return this_thread.alternate_stack != NULL;
+}
+
+void alternate_stack_remove(void) {
+    void *ours = this_thread.alternate_stack;
+    if (kernel_stack().ss_sp == ours &&
+        SYS(sigaltstack, &this_thread.shown_alternate_stack, NULL) != 0)
+        return; // the thread is running on it
+    this_thread.alternate_stack = NULL;
+    give_stack_back(ours);
+}
+
+static int set_stack(const stack_t *stack) {
+    if (!presence_is_active())
+        return NEXT(sigaltstack)(stack, NULL);
+    signal_set mask = sys_change_mask(SIG_BLOCK, SIGNAL_BIT(SIGPROF));
+    int result = NEXT(sigaltstack)(stack, NULL);
+    if (result == 0)
+        fill_gap();
+    sys_change_mask(SIG_SETMASK, mask);
+    return result;
+}
+
+int alternate_stack_change(const stack_t *stack, stack_t *previous) {
+    if (!this_thread.alternate_stack)
+        return NEXT(sigaltstack)(stack, previous);
+    stack_t shown = kernel_stack();
+    bool would_be_refused = false;
+    if (shown.ss_sp == this_thread.alternate_stack) {
+        int on_stack = shown.ss_flags & SS_ONSTACK;
+        shown = this_thread.shown_alternate_stack;
+        if (shown.ss_flags & SS_DISABLE)
+            would_be_refused = on_stack;
+        else
+            shown.ss_flags |= on_stack;
+    }
+    // A handler that runs on ours only because the host had none may set one. The kernel would
+    // refuse that, and would undo it anyway when the handler returns.
+    int result = stack && !would_be_refused ? set_stack(stack) : 0;
+    if (result == 0 && previous)
+        *previous = shown;
+    return result;
+}

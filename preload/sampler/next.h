@@ -1,0 +1,76 @@
+// The functions that our hooks stand in front of: libc's, or another preloaded library's.
+#ifndef SAMPLER_NEXT_H
+#define SAMPLER_NEXT_H
+
+// Each with the version to ask for, where libc before 2.36 would answer with an obsolete one.
+#define NEXT_FUNCTIONS(X)         \
+    X(__sigaction, NULL)          \
+    X(sigaction, NULL)            \
+    X(signal, NULL)               \
+    X(sysv_signal, NULL)          \
+    X(sigset, NULL)               \
+    X(sigignore, NULL)            \
+    X(siginterrupt, NULL)         \
+    X(sigaltstack, NULL)          \
+    X(sigprocmask, NULL)          \
+    X(pthread_sigmask, NULL)      \
+    X(sigpending, NULL)           \
+    X(sigtimedwait, NULL)         \
+    X(signalfd, NULL)             \
+    X(sigsuspend, NULL)           \
+    X(pselect, NULL)              \
+    X(ppoll, NULL)                \
+    X(__ppoll_chk, NULL)          \
+    X(epoll_pwait, NULL)          \
+    X(pthread_create, NULL)       \
+    X(thrd_create, NULL)          \
+    X(timer_create, "GLIBC_2.34") \
+    X(mq_notify, NULL)            \
+    X(mprotect, NULL)             \
+    X(dlopen, NULL)               \
+    X(dlclose, NULL)              \
+    X(iconv_close, NULL)          \
+    X(_exit, NULL)                \
+    X(execve, NULL)               \
+    X(execvpe, NULL)              \
+    X(fexecve, NULL)              \
+    X(execveat, NULL)             \
+    X(posix_spawn, "GLIBC_2.15")  \
+    X(posix_spawnp, "GLIBC_2.15") \
+    X(system, NULL)               \
+    X(popen, NULL)                \
+    X(setuid, NULL)               \
+    X(setgid, NULL)               \
+    X(seteuid, NULL)              \
+    X(setegid, NULL)              \
+    X(setreuid, NULL)             \
+    X(setregid, NULL)             \
+    X(setresuid, NULL)            \
+    X(setresgid, NULL)            \
+    X(setfsuid, NULL)             \
+    X(setfsgid, NULL)             \
+    X(setgroups, NULL)            \
+    X(initgroups, NULL)           \
+    X(capset, NULL)               \
+    X(chroot, NULL)               \
+    X(pivot_root, NULL)           \
+    X(unshare, NULL)              \
+    X(setns, NULL)                \
+    X(prctl, NULL)                \
+    X(syscall, NULL)
+
+#define NEXT_ENUMERATOR(name, version) NEXT_##name,
+enum next_function { NEXT_FUNCTIONS(NEXT_ENUMERATOR) NEXT_COUNT };
+
+// Looks a function up on first use, which allocates nothing.
+void *next_address(enum next_function function);
+
+// Looks them all up, so that no later hook touches the loader or clears dlerror.
+void next_resolve_all(void);
+
+#define NEXT(name) ((__typeof__(&(name)))next_address(NEXT_##name))
+
+// Marks a hook.
+#define EXPORT __attribute__((visibility("default")))
+
+#endif

@@ -1,0 +1,140 @@
+#include "sampler/sampler.h"
+
+#include <sys/auxv.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+
+#include "channel/clocks.h"
+#include "sampler/actions.h"
+#include "sampler/alternate_stack.h"
+#include "sampler/masks.h"
+#include "sampler/presence.h"
+#include "sampler/signal/host_sigprof.h"
+#include "sampler/signal/say.h"
+#include "sampler/threads.h"
+
+enum {
+    // The pool holds two of the largest copies, and this much for ordinary ones.
+    POOL_BASE_BYTES = 4 << 20,
+
+    // Under a limit on address space or data, the pool takes no more than this fraction of it.
+    POOL_SHARE_OF_LIMIT = 32,
+
+    // Time for a handler on another thread to get from its last store to its return.
+    HANDLER_EXIT_NS = 1000 * 1000,
+};
+
+#define SCARCE_ADDRESS_SPACE_BYTES (UINT64_C(16) << 30)
+
+static uint64_t address_space_bytes(void) {
+    struct rlimit64 space = {RLIM64_INFINITY, 0}, data = {RLIM64_INFINITY, 0};
+    SYS(prlimit64, 0, RLIMIT_AS, NULL, &space);
+    SYS(prlimit64, 0, RLIMIT_DATA, NULL, &data);
+    return MIN(MIN(space.rlim_cur, data.rlim_cur), UINTPTR_MAX);
+}
+
+bool sampler_install(void) {
+    struct timespec tick = {0, 0};
+    SYS(clock_getres, CLOCK_MONOTONIC_COARSE, &tick);
+    channel.tick_ns = MAX((uint64_t)tick.tv_nsec, MILLISECOND_NS);
+    channel.page_bytes = getauxval(AT_PAGESZ);
+    channel.log.parked = -1;
+    alternate_stack_configure(address_space_bytes() < SCARCE_ADDRESS_SPACE_BYTES);
+    say_init();
+    if (!threads_init() || !presence_install())
+        return false;
+    actions_install();
+    return true;
+}
+
+bool sampler_map_pool(void) {
+    uint64_t *limit_bytes = &channel.settings.stack_limit_bytes;
+    uint64_t pool_bytes =
+        MIN(2 * *limit_bytes + POOL_BASE_BYTES, address_space_bytes() / POOL_SHARE_OF_LIMIT);
+    size_t block_count = (size_t)(pool_bytes / POOL_BLOCK_BYTES) + 1;
+    size_t memory_bytes = pool_memory_bytes(block_count);
+    void *memory = sys_map(memory_bytes);
+    if (!memory)
+        return false;
+    SYS(madvise, memory, memory_bytes, MADV_WIPEONFORK);
+    SYS(madvise, memory, memory_bytes, MADV_DONTDUMP);
+    pool_init(&channel.pool, memory, block_count);
+    *limit_bytes = MIN(*limit_bytes, pool_bytes / 2);
+    return true;
+}
+
+void sampler_after_fork(void) {
+    presence_install();
+    say_forget_messages();
+    for (size_t block = 0; block < channel.pool.block_count; block++)
+        if (atomic_load(&channel.pool.claimed[block])) // where the kernel cannot wipe
+            atomic_store(&channel.pool.claimed[block], 0);
+    atomic_store(&channel.is_sampling, false);
+    threads_after_fork();
+}
+
+// A handler sets its flag and then reads is_sampling; clocks_stop_all and this do the reverse.
+static void await_other_handlers(void) {
+    bool has_other_threads = false;
+    FOR_EACH_SLOT(slot, &channel.slots) {
+        if (slot == this_thread.slot || atomic_load(&slot->state) != SLOT_LIVE)
+            continue;
+        has_other_threads = true;
+        for (int i = 0; i < PATIENCE_WAITS && atomic_load(&slot->is_in_handler); i++)
+            sys_sleep(HANDLER_EXIT_NS);
+    }
+    if (has_other_threads)
+        sys_sleep(HANDLER_EXIT_NS);
+}
+
+void sampler_withdraw(void) {
+    clocks_stop_all(&channel);
+    masks_hand_back();
+    this_thread.mask.blocks_sigprof = false;
+    presence_withdraw();
+    actions_withdraw();
+    host_sigprof_release_held();
+    await_other_handlers();
+}
+
+void sampler_withdraw_from_child(void) {
+    masks_settle_foreign_child();
+    this_thread.mask.blocks_sigprof = false;
+    this_thread.slot = NULL;
+    presence_withdraw();
+}
+
+struct inheritance sampler_before_spawn(void) {
+    struct inheritance inheritance = {false, false, false};
+    masks_settle_foreign_child();
+    if (presence_get() == PRESENCE_ABSENT || presence_is_foreign())
+        return inheritance;
+    inheritance.has_blocked = masks_hand_back();
+    inheritance.has_ignored =
+        presence_get() == PRESENCE_INSTALLED && actions_host_ignores_sigprof();
+    if (inheritance.has_ignored)
+        actions_hand_back();
+    return inheritance;
+}
+
+struct inheritance sampler_before_exec(void) {
+    if (!presence_is_active())
+        return sampler_before_spawn();
+    bool had_given_way = this_thread.slot && atomic_load(&this_thread.slot->refuses_ticks);
+    signal_set mask = sys_change_mask(SIG_BLOCK, SIGNAL_BIT(SIGPROF));
+    host_sigprof_silence_clocks();
+    sys_change_mask(SIG_SETMASK, mask);
+    struct inheritance inheritance = sampler_before_spawn();
+    inheritance.has_silenced = !had_given_way;
+    host_sigprof_release_held();
+    return inheritance;
+}
+
+void sampler_take_back(struct inheritance inheritance) {
+    if (inheritance.has_ignored && presence_get() == PRESENCE_INSTALLED)
+        actions_take_over();
+    if (inheritance.has_blocked)
+        masks_unblock();
+    if (inheritance.has_silenced)
+        host_sigprof_resume_clocks();
+}

@@ -1,0 +1,146 @@
+#include "sampler/signal/handler.h"
+
+#include <sys/prctl.h>
+
+#include "channel/clocks.h"
+#include "libprof/log_format.h"
+#include "sampler/signal/host_sigprof.h"
+#include "sampler/signal/say.h"
+#include "sampler/signal/stack_copy.h"
+#include "sampler/signal/weights.h"
+
+enum {
+    // A copy must weigh this much for each of its bytes, which holds copying to a few percent of
+    // the thread's time however deep its stack is.
+    LEAST_WEIGHT_NS_PER_BYTE = 4,
+
+    // A process's first perf event takes the kernel over 10 ms, so brief ones do without.
+    TICKS_BEFORE_FIRST_PERF_EVENT = 2,
+
+    TICKS_BETWEEN_NAME_CHECKS = 8,
+
+    // Delivering a tick and returning from it takes less than this.
+    TICK_DELIVERY_NS = 30 * 1000,
+};
+
+static struct cpu_reading read_cpu_clocks(void) {
+    struct cpu_reading now;
+    now.exact_ns = sys_clock_ns(sys_thread_clock(0, CPU_EXACT));
+    uint64_t both_ns = sys_clock_ns(sys_thread_clock(0, CPU_USER_AND_SYSTEM));
+    now.user_ns = sys_clock_ns(sys_thread_clock(0, CPU_USER));
+    now.system_ns = both_ns > now.user_ns ? both_ns - now.user_ns : 0;
+    return now;
+}
+
+void handler_restart_history(void) {
+    struct cpu_reading now = read_cpu_clocks();
+    weights_begin(&this_thread.ticks, now, now.exact_ns + this_thread.slot->start_ns);
+    this_thread.ticks.clock_epoch = atomic_load(&this_thread.slot->clock_epoch);
+}
+
+void handler_note_thread_name(void) {
+    uint64_t name[THREAD_NAME_BYTES / 8] = {0, 0};
+    if (SYS(prctl, PR_GET_NAME, name) != 0)
+        return;
+    for (size_t i = 0; i < THREAD_NAME_BYTES / 8; i++)
+        atomic_store_explicit(&this_thread.slot->name[i], name[i], memory_order_relaxed);
+}
+
+static void take_sample(const ucontext_t *context, uint64_t now_ns, uint64_t weight_ns,
+                        enum log_state state, enum log_clock clock) {
+    struct slot *slot = this_thread.slot;
+    if (weight_ns == 0)
+        return;
+    struct copy_plan plan;
+    stack_copy_plan(context, &plan);
+    weight_ns = weights_thin(&this_thread.ticks.large_copy_credit, weight_ns,
+                             (uint64_t)plan.total_bytes * LEAST_WEIGHT_NS_PER_BYTE);
+    if (weight_ns == 0)
+        return;
+
+    struct capture *capture = capture_reserve(&slot->ring, &channel.pool, plan.total_bytes);
+    if (!capture) {
+        atomic_fetch_add(&slot->lost_ns, weight_ns);
+        atomic_fetch_add(&slot->lost_count, 1);
+        channel_wake_worker(&channel, WORKER_NAPPING);
+        return;
+    }
+    if (!atomic_load(&channel.has_unscanned_captures))
+        atomic_store(&channel.has_unscanned_captures, true);
+    capture->module_generation = atomic_load(&channel.module_generation);
+    capture->monotonic_ns = now_ns;
+    capture->weight_ns = weight_ns;
+    capture->state = (uint8_t)state;
+    capture->clock = (uint8_t)clock;
+    arch_registers_of(context, capture->registers);
+    stack_copy_take(&plan, capture);
+    ring_commit(&slot->ring);
+    atomic_thread_fence(memory_order_seq_cst); // the worker clears its news, and then drains
+    bool is_urgent = capture_is_in_backlog(&slot->ring, &channel.pool, capture, plan.total_bytes);
+    channel_wake_worker(&channel, is_urgent ? WORKER_NAPPING : WORKER_IDLE);
+}
+
+static void on_perf_tick(const ucontext_t *context) {
+    uint64_t now_ns = sys_clock_ns(CLOCK_MONOTONIC);
+    this_thread.ticks.perf_program_counter = arch_program_counter_of(context);
+    this_thread.ticks.perf_monotonic_ns = now_ns;
+    take_sample(context, now_ns, atomic_load(&this_thread.slot->perf_period_ns), LOG_STATE_USER,
+                LOG_CLOCK_PERF);
+}
+
+static void ask_for_perf_event(struct slot *slot) {
+    bool is_worth_it = this_thread.ticks.count >= TICKS_BEFORE_FIRST_PERF_EVENT ||
+                       atomic_load(&channel.perf_event_count) > 0;
+    if (is_worth_it && !atomic_load(&channel.perf_is_off) &&
+        !atomic_exchange(&slot->wants_perf, true))
+        channel_wake_worker(&channel, WORKER_NAPPING);
+}
+
+static void on_timer_tick(const ucontext_t *context) {
+    struct slot *slot = this_thread.slot;
+    struct tick_history *history = &this_thread.ticks;
+    if (history->clock_epoch != atomic_load(&slot->clock_epoch)) {
+        handler_restart_history(); // another thread started this one's timer, at an unknown time
+        return;
+    }
+    if (history->count % TICKS_BETWEEN_NAME_CHECKS == 0)
+        handler_note_thread_name();
+
+    uint64_t now_ns = sys_clock_ns(CLOCK_MONOTONIC);
+    bool has_perf_event = atomic_load(&slot->perf_period_ns) != 0;
+    struct tick_weights weights =
+        weights_of_timer_tick(history, read_cpu_clocks(), channel.tick_ns, has_perf_event);
+    if (!has_perf_event)
+        ask_for_perf_event(slot);
+    else if (history->perf_program_counter == arch_program_counter_of(context) &&
+             now_ns - history->perf_monotonic_ns < TICK_DELIVERY_NS)
+        return; // the kernel was delivering a perf tick, whose weight covers that time
+
+    uint64_t period_ns = SECOND_NS / channel.settings.hz;
+    take_sample(context, now_ns, weights_thin(&history->user_credit, weights.user_ns, period_ns),
+                LOG_STATE_USER, LOG_CLOCK_TIMER);
+    take_sample(context, now_ns,
+                weights_thin(&history->kernel_credit, weights.kernel_ns, period_ns),
+                LOG_STATE_KERNEL, LOG_CLOCK_TIMER);
+}
+
+void handle_sigprof(int number, siginfo_t *signal, void *context) {
+    (void)number;
+    enum tick tick = clocks_identify(&channel, signal);
+    if (tick == TICK_NONE) {
+        host_sigprof_receive(signal, context);
+        return;
+    }
+    struct slot *slot = this_thread.slot;
+    if (!slot)
+        return;
+    atomic_store(&slot->is_in_handler, true); // before is_sampling is read; see sampler_withdraw
+    if (!atomic_load(&channel.is_sampling))
+        clocks_stop(&channel, slot);
+    else if (tick == TICK_PERF)
+        on_perf_tick(context);
+    else
+        on_timer_tick(context);
+    say_worker_messages(SAY_IF_READY);
+    atomic_store_explicit(&slot->is_in_handler, false, memory_order_release);
+}

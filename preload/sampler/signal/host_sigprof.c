@@ -1,0 +1,176 @@
+#include "sampler/signal/host_sigprof.h"
+
+#include "channel/clocks.h"
+
+enum held_state { HELD_NOTHING, HELD_CHANGING, HELD_SIGNAL };
+
+// The kernel has one SIGPROF of each clock, and one of the host's for the thread and the process.
+enum { MOST_PENDING_SIGPROFS = 4 };
+
+struct host_action host_sigprof;
+static struct held_signal held_for_process;
+
+// Like the kernel, this keeps one signal and drops any more.
+static void hold(struct held_signal *held, const siginfo_t *signal) {
+    uint32_t state = HELD_NOTHING;
+    if (!atomic_compare_exchange_strong(&held->state, &state, HELD_CHANGING))
+        return;
+    arch_copy(held->head, signal, sizeof held->head);
+    atomic_store(&held->state, HELD_SIGNAL);
+}
+
+static bool take(struct held_signal *held, siginfo_t *signal) {
+    static const siginfo_t empty;
+    uint32_t state = HELD_SIGNAL;
+    if (!atomic_compare_exchange_strong(&held->state, &state, HELD_CHANGING))
+        return false;
+    arch_copy(signal, &empty, sizeof empty);
+    arch_copy(signal, held->head, sizeof held->head);
+    atomic_store(&held->state, HELD_NOTHING);
+    return true;
+}
+
+static void queue_for_this_thread(const siginfo_t *signal) {
+    SYS(rt_tgsigqueueinfo, sys_process_id(), sys_thread_id(), SIGPROF, signal);
+}
+
+static bool is_offer(const siginfo_t *signal) {
+    return signal->si_code == SI_QUEUE && signal->si_value.sival_ptr == &held_for_process;
+}
+
+static void offer_to_another_thread(void) {
+    static const siginfo_t offer = {
+        .si_signo = SIGPROF, .si_code = SI_QUEUE, .si_value.sival_ptr = &held_for_process};
+    FOR_EACH_SLOT(slot, &channel.slots)
+    if (slot != this_thread.slot && atomic_load(&slot->takes_sigprof) &&
+        SYS(rt_tgsigqueueinfo, sys_process_id(), atomic_load(&slot->tid), SIGPROF, &offer) == 0)
+        return;
+}
+
+static void hold_in_place(const siginfo_t *signal) {
+    hold(signal->si_code == SI_TKILL ? &this_thread.held : &held_for_process, signal);
+}
+
+static void give_way(const siginfo_t *signal, ucontext_t *context) {
+    host_sigprof_silence_clocks();
+    *(signal_set *)&context->uc_sigmask |= SIGNAL_BIT(SIGPROF);
+    if (signal->si_code == SI_TKILL)
+        queue_for_this_thread(signal);
+    else // the kernel takes any si_code from a sender that names itself, and signals its process
+        SYS(rt_sigqueueinfo, sys_thread_id(), SIGPROF, signal);
+}
+
+// The signal is delivered, and ends the process, as our handler returns.
+static void die_of(const siginfo_t *signal) {
+    static const uint64_t default_action[4];
+    SYS(rt_sigaction, SIGPROF, default_action, NULL, sizeof(signal_set));
+    queue_for_this_thread(signal);
+}
+
+static void take_host_action(siginfo_t *signal, ucontext_t *context) {
+    signal_handler *handler = atomic_load(&host_sigprof.handler);
+    unsigned flags = (unsigned)atomic_load(&host_sigprof.flags);
+    if ((uintptr_t)handler == (uintptr_t)SIG_IGN)
+        return;
+    if ((uintptr_t)handler == (uintptr_t)SIG_DFL) {
+        *(signal_set *)&context->uc_sigmask &= ~SIGNAL_BIT(SIGPROF);
+        die_of(signal);
+        return;
+    }
+    if (flags & SA_RESETHAND)
+        atomic_store(&host_sigprof.handler, NULL);
+    signal_set mask = *(signal_set *)&context->uc_sigmask | atomic_load(&host_sigprof.mask);
+    bool was_blocked = this_thread.mask.blocks_sigprof;
+    signal_set witness = this_thread.mask.witness;
+    sys_change_mask(SIG_SETMASK, flags & SA_NODEFER ? mask : mask | SIGNAL_BIT(SIGPROF));
+    handler(SIGPROF, signal, context);
+
+    // The return restores the real mask. Restore the shown one, and bring in what it held back.
+    sys_change_mask(SIG_SETMASK, ALL_SIGNALS);
+    host_sigprof_show_blocked(was_blocked, witness);
+    host_sigprof_release_held();
+}
+
+void host_sigprof_receive(siginfo_t *signal, ucontext_t *context) {
+    if (is_offer(signal) && !take(&held_for_process, signal))
+        return;
+    signal_set real_mask = *(signal_set *)&context->uc_sigmask;
+    if (!host_sigprof_is_blocked(real_mask & ~SIGNAL_BIT(SIGPROF))) {
+        take_host_action(signal, context);
+    } else if (atomic_load(&host_sigprof.has_signalfd) || !this_thread.slot) {
+        give_way(signal, context);
+    } else {
+        hold_in_place(signal);
+        if (signal->si_code != SI_TKILL)
+            offer_to_another_thread();
+    }
+}
+
+bool host_sigprof_is_blocked(signal_set real_mask) {
+    const struct shown_mask *shown = &this_thread.mask;
+    return (real_mask & SIGNAL_BIT(SIGPROF)) ||
+           (shown->blocks_sigprof && (real_mask & shown->witness) == shown->witness);
+}
+
+void host_sigprof_show_blocked(bool is_blocked, signal_set real_mask) {
+    signal_set unblockable = SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP);
+    this_thread.mask.witness = real_mask & ALL_SIGNALS & ~(SIGNAL_BIT(SIGPROF) | unblockable);
+    atomic_signal_fence(memory_order_seq_cst);
+    this_thread.mask.blocks_sigprof = is_blocked;
+    if (this_thread.slot)
+        atomic_store(&this_thread.slot->takes_sigprof, !is_blocked);
+}
+
+bool host_sigprof_is_held(void) {
+    return atomic_load(&this_thread.held.state) == HELD_SIGNAL ||
+           atomic_load(&held_for_process.state) == HELD_SIGNAL;
+}
+
+void host_sigprof_drop_held(void) {
+    atomic_store(&this_thread.held.state, HELD_NOTHING);
+    atomic_store(&held_for_process.state, HELD_NOTHING);
+}
+
+bool host_sigprof_is_ours(const siginfo_t *signal) {
+    return signal->si_signo == SIGPROF &&
+           (clocks_identify(&channel, signal) != TICK_NONE || is_offer(signal));
+}
+
+// A pending tick would swallow a SIGPROF that is queued after it, and would outlive an exec.
+// Signals of the host's that come out with the ticks are held.
+static void remove_pending_ticks(void) {
+    static const struct timespec at_once = {0, 0};
+    static const signal_set sigprof = SIGNAL_BIT(SIGPROF);
+    siginfo_t signal;
+    signal.si_signo = signal.si_code = 0;
+    for (int i = 0; i < MOST_PENDING_SIGPROFS; i++) {
+        if (SYS(rt_sigtimedwait, &sigprof, &signal, &at_once, sizeof sigprof) != SIGPROF)
+            break;
+        if (!host_sigprof_is_ours(&signal))
+            hold_in_place(&signal);
+    }
+}
+
+void host_sigprof_release_held(void) {
+    siginfo_t signal;
+    if (!take(&this_thread.held, &signal) && !take(&held_for_process, &signal))
+        return;
+    remove_pending_ticks();
+    queue_for_this_thread(&signal);
+}
+
+void host_sigprof_silence_clocks(void) {
+    if (this_thread.slot) {
+        atomic_store(&this_thread.slot->refuses_ticks, true);
+        clocks_stop(&channel, this_thread.slot);
+    }
+    remove_pending_ticks();
+}
+
+void host_sigprof_resume_clocks(void) {
+    struct slot *slot = this_thread.slot;
+    if (slot && atomic_exchange(&slot->refuses_ticks, false)) {
+        atomic_store(&slot->wants_perf, false);
+        clocks_start_timer(&channel, slot);
+    }
+}

@@ -1,0 +1,53 @@
+// The sampler's data. Everything under sampler/signal/ runs in signal context: it takes no lock,
+// allocates nothing and calls nothing from outside, and the build checks the last of these.
+#ifndef SAMPLER_SIGNAL_STATE_H
+#define SAMPLER_SIGNAL_STATE_H
+
+#include "channel/channel.h"
+
+// The thread's own stack. Memory is copied directly only where a safe read has succeeded before.
+struct stack_bounds {
+    uintptr_t lowest;   // the stack does not reach below this
+    uintptr_t readable; // known to be readable from here up to `top`
+    uintptr_t top;      // above the outermost frame
+};
+
+// The thread's clocks as its last timer tick saw them, and what is left over from thinning.
+struct tick_history {
+    uint32_t clock_epoch, count;
+    uint64_t exact_ns, user_ns, system_ns;
+    uint32_t user_credit, kernel_credit, large_copy_credit;
+    uintptr_t perf_program_counter; // where the last perf tick landed
+    uint64_t perf_monotonic_ns;
+};
+
+// A SIGPROF of the host's own that waits for the host to unblock it.
+struct held_signal {
+    _Atomic uint32_t state;
+    uint64_t head[6]; // all of a siginfo_t that the kernel fills in
+};
+
+// SIGPROF's bit in the mask, as the host believes it to be.
+struct shown_mask {
+    bool blocks_sigprof;
+    // The real mask when that was set. If any of it is unblocked behind our back, by siglongjmp or
+    // a handler's return, the whole mask was replaced and the bit went with it.
+    signal_set witness;
+};
+
+struct sampled_thread {
+    struct slot *slot; // NULL unless the thread is registered
+    struct stack_bounds stack;
+    struct tick_history ticks;
+    struct shown_mask mask;
+    struct held_signal held;
+    void *alternate_stack; // ours
+    stack_t shown_alternate_stack;
+    uint8_t exit_rounds;
+};
+
+extern struct channel channel __attribute__((visibility("hidden")));
+extern __thread struct sampled_thread this_thread
+    __attribute__((tls_model("initial-exec"), visibility("hidden")));
+
+#endif

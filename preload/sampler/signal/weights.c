@@ -1,0 +1,56 @@
+#include "sampler/signal/weights.h"
+
+static uint64_t advance(uint64_t *last, uint64_t now) {
+    if (now <= *last)
+        return 0;
+    uint64_t step = now - *last;
+    *last = now;
+    return step;
+}
+
+// `part / whole` in 32-bit fixed point, for `part` below `whole`.
+static uint32_t fraction(uint64_t part, uint64_t whole) {
+    for (; whole >> 32; whole >>= 1)
+        part >>= 1;
+    return part < whole ? (uint32_t)((part << 32) / whole) : UINT32_MAX;
+}
+
+void weights_begin(struct tick_history *history, struct cpu_reading now, uint64_t seed) {
+    uint64_t phases = seed * UINT64_C(0x9e3779b97f4a7c15);
+    history->count = 0;
+    history->exact_ns = now.exact_ns;
+    history->user_ns = now.user_ns;
+    history->system_ns = now.system_ns;
+    history->user_credit = (uint32_t)(phases >> 32);
+    history->kernel_credit = (uint32_t)(phases >> 24);
+    history->large_copy_credit = (uint32_t)(phases >> 16);
+}
+
+struct tick_weights weights_of_timer_tick(struct tick_history *history, struct cpu_reading now,
+                                          uint64_t tick_ns, bool has_perf_event) {
+    uint64_t elapsed_ns = advance(&history->exact_ns, now.exact_ns);
+    uint64_t user_ns = advance(&history->user_ns, now.user_ns);
+    uint64_t system_ns = advance(&history->system_ns, now.system_ns);
+
+    // A thread's first tick also stands for the time after its last, and for threads too brief to
+    // meet one.
+    if (history->count++ == 0 && elapsed_ns < tick_ns)
+        elapsed_ns = tick_ns;
+
+    // Several ticks in user code without a signal: SIGPROF was really blocked, and this stack is
+    // only where it was unblocked. That time is not sampled.
+    if (user_ns > 2 * tick_ns + tick_ns / 2)
+        return (struct tick_weights){0, 0};
+    if (has_perf_event)
+        return (struct tick_weights){0, system_ns};
+    if (system_ns == 0)
+        return (struct tick_weights){elapsed_ns, 0};
+    uint64_t user_part_ns = user_ns < elapsed_ns ? user_ns : elapsed_ns / 2;
+    return (struct tick_weights){user_part_ns, elapsed_ns - user_part_ns};
+}
+
+uint64_t weights_thin(uint32_t *credit, uint64_t weight_ns, uint64_t least_ns) {
+    if (weight_ns >= least_ns)
+        return weight_ns;
+    return __builtin_add_overflow(*credit, fraction(weight_ns, least_ns), credit) ? least_ns : 0;
+}

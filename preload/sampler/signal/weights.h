@@ -1,0 +1,30 @@
+// How much time a tick stands for. Signal context.
+//
+// While a thread has a perf event, that samples its user time, and the timer only its time in the
+// kernel. Without one the timer samples both.
+#ifndef SAMPLER_SIGNAL_WEIGHTS_H
+#define SAMPLER_SIGNAL_WEIGHTS_H
+
+#include "sampler/signal/state.h"
+
+struct cpu_reading {
+    uint64_t exact_ns;           // the scheduler's count
+    uint64_t user_ns, system_ns; // the ticks that landed in each
+};
+
+struct tick_weights {
+    uint64_t user_ns, kernel_ns;
+};
+
+// Starts a thread's history at this reading. `seed` sets the phase of its thinning.
+void weights_begin(struct tick_history *history, struct cpu_reading now, uint64_t seed);
+
+// The time since the last timer tick, as far as this one can vouch for it.
+struct tick_weights weights_of_timer_tick(struct tick_history *history, struct cpu_reading now,
+                                          uint64_t tick_ns, bool has_perf_event);
+
+// Keeps only some samples that weigh less than `least_ns`, and lets each of those weigh that much,
+// so that every stack keeps its share. Returns the weight, or 0 for a sample to skip.
+uint64_t weights_thin(uint32_t *credit, uint64_t weight_ns, uint64_t least_ns);
+
+#endif

@@ -1,0 +1,140 @@
+#include "sampler/threads.h"
+
+#include <pthread.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+
+#include "channel/clocks.h"
+#include "sampler/alternate_stack.h"
+#include "sampler/masks.h"
+#include "sampler/presence.h"
+#include "sampler/signal/handler.h"
+#include "sampler/signal/host_sigprof.h"
+
+enum {
+    // Room for libc's and other preloads' frames above ours. TLS lies beyond, and may be huge.
+    OUTER_FRAMES_BYTES = 2048,
+
+    // The worker doubles this for a thread whenever a walk runs off the end of the copy.
+    FIRST_GUESSED_STACK_BYTES = 32 * 1024,
+
+    // The kernel maps nothing this close below the main stack, whatever its limit was at exec.
+    LEAST_MAIN_STACK_BYTES = 128 << 20,
+    MOST_MAIN_STACK_BYTES = 1 << 30,
+
+    ENDED_THREADS_WORTH_A_WAKE = 32,
+};
+
+static pthread_key_t exit_key;
+
+// Waits for the last round of destructors, so that the host's are sampled too.
+static void on_thread_exit(void *value) {
+    if (++this_thread.exit_rounds < PTHREAD_DESTRUCTOR_ITERATIONS)
+        pthread_setspecific(exit_key, value);
+    else
+        threads_leave();
+}
+
+bool threads_init(void) { return pthread_key_create(&exit_key, on_thread_exit) == 0; }
+
+struct slot *threads_claim(void) {
+    struct slot *slot = slots_claim(&channel.slots);
+    if (!slot)
+        atomic_fetch_add(&channel.unsampled_thread_count, 1);
+    return slot;
+}
+
+void threads_give_back(struct slot *slot) { slots_free(&channel.slots, slot); }
+
+static void enter(struct slot *slot, uint64_t cpu_base_ns) {
+    if (!slot)
+        return;
+    if (!presence_is_active() || pthread_setspecific(exit_key, slot) != 0 ||
+        (!this_thread.alternate_stack && !alternate_stack_install())) {
+        atomic_fetch_add(&channel.unsampled_thread_count, 1);
+        atomic_store(&slot->state, SLOT_FREE);
+        return;
+    }
+    atomic_store(&slot->tid, sys_thread_id());
+    slot->start_ns = sys_clock_ns(CLOCK_MONOTONIC);
+    slot->cpu_base_ns = cpu_base_ns;
+    atomic_store(&slot->wants_perf, false);
+    atomic_store(&slot->refuses_ticks, false);
+    atomic_store(&slot->guessed_stack_bytes, FIRST_GUESSED_STACK_BYTES);
+    this_thread.slot = slot;
+    handler_note_thread_name();
+    atomic_store(&slot->state, SLOT_LIVE);
+    masks_take_over();
+    clocks_start_timer(&channel, slot);
+    handler_restart_history();
+}
+
+void threads_enter(struct slot *slot, size_t stack_bytes) {
+    // libc keeps a thread's descriptor in the last page of its stack.
+    uintptr_t descriptor = (uintptr_t)pthread_self(), frame = (uintptr_t)__builtin_frame_address(0);
+    uintptr_t end = (descriptor | (channel.page_bytes - 1)) + 1;
+    if (frame < descriptor && end - frame < stack_bytes) {
+        uintptr_t top = MIN(frame + OUTER_FRAMES_BYTES, descriptor);
+        this_thread.stack = (struct stack_bounds){end - stack_bytes, top, top};
+    }
+    enter(slot, 0);
+}
+
+void threads_enter_main(const void *stack_top, uint64_t cpu_base_ns) {
+    struct rlimit64 limit = {0, 0};
+    SYS(prlimit64, 0, RLIMIT_STACK, NULL, &limit);
+    uintptr_t bytes = MIN(MAX(limit.rlim_cur, LEAST_MAIN_STACK_BYTES), MOST_MAIN_STACK_BYTES);
+    uintptr_t top = (uintptr_t)stack_top;
+    if (top - (uintptr_t)__builtin_frame_address(0) < bytes)
+        this_thread.stack = (struct stack_bounds){top - bytes, top, top};
+    enter(threads_claim(), cpu_base_ns);
+}
+
+void threads_leave(void) {
+    struct slot *slot = this_thread.slot;
+    if (!slot || !presence_is_active())
+        return;
+    atomic_store(&slot->refuses_ticks, true);
+    clocks_stop(&channel, slot);
+    masks_hand_back();
+    handler_note_thread_name();
+    this_thread.slot = NULL;
+    atomic_store(&slot->takes_sigprof, false);
+    alternate_stack_remove();
+
+    slot->end_ns = sys_clock_ns(CLOCK_MONOTONIC);
+    slot->final_cpu_ns = sys_clock_ns(sys_thread_clock(0, CPU_EXACT));
+    if (atomic_load(&channel.has_failed)) {
+        threads_give_back(slot); // no worker is left to do it
+        return;
+    }
+    uint32_t ended = atomic_fetch_add(&channel.slots.ended_count, 1) + 1;
+    atomic_store(&slot->state, SLOT_ENDED);
+    channel_wake_worker(&channel,
+                        ended >= ENDED_THREADS_WORTH_A_WAKE ? WORKER_NAPPING : WORKER_IDLE);
+}
+
+void threads_after_fork(void) {
+    // A child inherits neither timers nor the mappings of perf events.
+    FOR_EACH_SLOT(slot, &channel.slots) {
+        void *ring_bytes = slot->ring.bytes;
+        *slot = (struct slot){.ring.bytes = ring_bytes};
+    }
+    atomic_store(&channel.slots.ended_count, 0);
+    atomic_store(&channel.timer_count, 0);
+    atomic_store(&channel.perf_event_count, 0);
+    atomic_store(&channel.unsampled_thread_count, 0);
+    host_sigprof_drop_held();
+    this_thread.slot = NULL;
+    enter(threads_claim(), 0);
+}
+
+void threads_note_unreadable(uintptr_t start, size_t bytes) {
+    struct stack_bounds *stack = &this_thread.stack;
+    uintptr_t end = ((start + bytes - 1) | (channel.page_bytes - 1)) + 1;
+    if (start >= stack->top || end <= stack->lowest)
+        return;
+    stack->lowest = MIN(end, stack->top);
+    atomic_signal_fence(memory_order_seq_cst);
+    stack->readable = stack->top;
+}

@@ -1,0 +1,29 @@
+// Brings threads into the thread table, and takes them out as they end. Uses no allocator.
+#ifndef SAMPLER_THREADS_H
+#define SAMPLER_THREADS_H
+
+#include "sampler/signal/state.h"
+
+bool threads_init(void);
+
+// A slot for a thread that is about to start, or NULL.
+struct slot *threads_claim(void);
+void threads_give_back(struct slot *slot);
+
+// Begins to sample the calling thread, which libc started with a stack of that size, and whose
+// outermost frames are just above the caller's. `slot` is from threads_claim, and may be NULL.
+void threads_enter(struct slot *slot, size_t stack_bytes);
+
+// The same for the main thread. `cpu_base_ns` of its CPU clock are not this stream's.
+void threads_enter_main(const void *stack_top, uint64_t cpu_base_ns);
+
+// For a thread that ends without libc's knowledge. Others leave by themselves.
+void threads_leave(void);
+
+// In a forked child: empties the table and enters the one thread that is left.
+void threads_after_fork(void);
+
+// The calling thread is about to make memory unreadable. Async-signal-safe.
+void threads_note_unreadable(uintptr_t start, size_t bytes);
+
+#endif
