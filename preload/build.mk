@@ -1,4 +1,35 @@
 UNWIND_SOURCES := $(wildcard preload/unwind/*.c preload/arch/$(ARCH)/unwind_*.c)
 UNWIND_LIBS := -ldw -lelf -lz -lzstd
 
-$(BUILD)/obj/preload/%.o: OWN_CFLAGS = $(PRELOAD_INCLUDES) -fPIC -fvisibility=hidden
+CHANNEL_SOURCES := $(wildcard preload/channel/*.c)
+SIGNAL_SOURCES := $(wildcard preload/sampler/signal/*.c) \
+	$(addprefix preload/channel/,capture.c clocks.c pool.c ring.c)
+LIBRARY_SOURCES := $(sort $(SIGNAL_SOURCES) $(CHANNEL_SOURCES) \
+	$(wildcard preload/*.c preload/hooks/*.c preload/sampler/*.c preload/arch/$(ARCH)/hook_*.S))
+WORKER_SOURCES := $(wildcard preload/worker/*.c) $(CHANNEL_SOURCES) $(UNWIND_SOURCES)
+
+# Unwind tables let cancellation and exceptions pass through the hooks.
+PRELOAD_CFLAGS := $(PRELOAD_INCLUDES) -fPIC -fvisibility=hidden -fasynchronous-unwind-tables
+SHARED_LDFLAGS := -shared -static-libgcc -Wl,-z,now,-z,defs,-z,nodelete,--as-needed
+
+$(BUILD)/obj/preload/%.o: OWN_CFLAGS = $(PRELOAD_CFLAGS)
+
+# Whatever CFLAGS say, the compiler must add no calls of its own to signal-context code.
+$(call objects,$(SIGNAL_SOURCES)): OWN_CFLAGS = $(PRELOAD_CFLAGS) -ffreestanding -fno-lto \
+	-fno-stack-protector -fno-sanitize=all -U_FORTIFY_SOURCE
+
+all: $(BUILD)/libprof.so $(BUILD)/libprof-worker.so
+
+$(BUILD)/obj/signal-context.checked: $(call objects,$(SIGNAL_SOURCES))
+	scripts/check-signal-context $^
+	@touch $@
+
+$(BUILD)/libprof.so: $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/obj/signal-context.checked
+	$(CC) $(CFLAGS) $(LDFLAGS) $(SHARED_LDFLAGS) -Wl,-soname,libprof.so $(filter %.o,$^) -o $@
+
+# An RPATH, unlike a RUNPATH, outranks a host's LD_LIBRARY_PATH, which may hold another libzstd.
+WORKER_RPATH ?= $(dir $(realpath $(shell $(CC) $(LDFLAGS) -print-file-name=libdw.so)))
+
+$(BUILD)/libprof-worker.so: $(call objects,$(WORKER_SOURCES))
+	$(CC) $(CFLAGS) $(LDFLAGS) $(SHARED_LDFLAGS) -Wl,--disable-new-dtags,-rpath,$(WORKER_RPATH) \
+		$^ $(UNWIND_LIBS) -o $@

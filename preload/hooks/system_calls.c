@@ -1,0 +1,184 @@
+// Hooks on prctl and syscall, through which libcap, libseccomp and language runtimes do what the
+// other hooks watch for.
+#include <linux/seccomp.h>
+#include <stdarg.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "hooks/exec.h"
+#include "sampler/actions.h"
+#include "sampler/alternate_stack.h"
+#include "sampler/masks.h"
+#include "sampler/next.h"
+#include "sampler/presence.h"
+#include "sampler/signal/stack_copy.h"
+#include "seccomp_filter.h"
+#include "session.h"
+
+enum effect { EFFECT_NONE, EFFECT_ON_PRIVILEGES, EFFECT_MAY_KILL_US };
+
+static enum effect effect_of_filter(uintptr_t address) {
+    // libseccomp probes for features with a null filter, which installs nothing.
+    struct sock_fprog filter;
+    struct sock_filter last;
+    if (address == 0 || presence_get() == PRESENCE_ABSENT)
+        return EFFECT_NONE;
+    if (presence_get() == PRESENCE_WITHDRAWN)
+        return EFFECT_MAY_KILL_US;
+    if (stack_copy_safely(&filter, address, sizeof filter) != sizeof filter || filter.len == 0 ||
+        stack_copy_safely(&last, (uintptr_t)filter.filter + (filter.len - 1U) * sizeof last,
+                          sizeof last) != sizeof last)
+        return EFFECT_NONE;
+    if (!seccomp_filter_spares_us(&filter))
+        return EFFECT_MAY_KILL_US;
+    if (presence_is_active())
+        atomic_store(&channel.has_added_filter, true);
+    return EFFECT_ON_PRIVILEGES;
+}
+
+static enum effect effect_of_prctl(long option, long first, long second) {
+    switch ((int)option) {
+    case PR_SET_SECCOMP:
+        if (first == SECCOMP_MODE_FILTER)
+            return effect_of_filter((uintptr_t)second);
+        return first == SECCOMP_MODE_STRICT ? EFFECT_MAY_KILL_US : EFFECT_NONE;
+    case PR_CAP_AMBIENT:
+        return first == PR_CAP_AMBIENT_IS_SET ? EFFECT_NONE : EFFECT_ON_PRIVILEGES;
+    case PR_CAPBSET_DROP:
+    case PR_SET_SECUREBITS:
+    case PR_SET_NO_NEW_PRIVS:
+        return EFFECT_ON_PRIVILEGES;
+    default:
+        return EFFECT_NONE;
+    }
+}
+
+static enum effect effect_of_call(long number, long first, long second, long third) {
+    switch (number) {
+    case SYS_prctl:
+        return effect_of_prctl(first, second, third);
+    case SYS_seccomp:
+        if ((unsigned)first == SECCOMP_SET_MODE_FILTER)
+            return effect_of_filter((uintptr_t)third);
+        return (unsigned)first == SECCOMP_SET_MODE_STRICT && (unsigned)second == 0
+                   ? EFFECT_MAY_KILL_US
+                   : EFFECT_NONE;
+    case SYS_setuid:
+    case SYS_setgid:
+    case SYS_setreuid:
+    case SYS_setregid:
+    case SYS_setresuid:
+    case SYS_setresgid:
+    case SYS_setfsuid:
+    case SYS_setfsgid:
+    case SYS_setgroups:
+    case SYS_capset:
+    case SYS_chroot:
+    case SYS_pivot_root:
+    case SYS_unshare:
+    case SYS_setns:
+    case SYS_landlock_restrict_self:
+        return EFFECT_ON_PRIVILEGES;
+    default:
+        return EFFECT_NONE;
+    }
+}
+
+// session_come_back must follow.
+static struct turn prepare_for(enum effect effect) {
+    if (effect == EFFECT_ON_PRIVILEGES)
+        return session_step_aside();
+    if (effect == EFFECT_MAY_KILL_US)
+        session_seal("the program installed a seccomp filter that could kill it for the "
+                     "profiler's system calls, so recording ended there");
+    return (struct turn){false, false};
+}
+
+static void read_arguments(va_list list, long *arguments, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        arguments[i] = va_arg(list, long);
+}
+
+EXPORT int prctl(int option, ...) {
+    long a[4];
+    va_list list;
+    va_start(list, option);
+    read_arguments(list, a, 4);
+    va_end(list);
+    struct turn turn = prepare_for(effect_of_prctl(option, a[0], a[1]));
+    int result = NEXT(prctl)(option, a[0], a[1], a[2], a[3]);
+    session_come_back(turn);
+    return result;
+}
+
+// An action as the kernel takes it, on every architecture that we know.
+struct kernel_action {
+    sighandler_t handler;
+    unsigned long flags;
+    void (*restorer)(void);
+    signal_set mask;
+};
+
+static int change_sigprof_action(const struct kernel_action *action,
+                                 struct kernel_action *previous) {
+    struct sigaction wanted = {.sa_handler = SIG_DFL}, before;
+    if (action) {
+        wanted.sa_handler = action->handler;
+        wanted.sa_flags = (int)action->flags;
+        *(signal_set *)&wanted.sa_mask = action->mask;
+    }
+    masks_settle_foreign_child();
+    int result = actions_change(SIGPROF, action ? &wanted : NULL, &before);
+    if (result == 0 && previous)
+        *previous = (struct kernel_action){before.sa_handler, (unsigned)before.sa_flags,
+                                           before.sa_restorer, *(signal_set *)&before.sa_mask};
+    return result;
+}
+
+// Unlike libc's, this one leaves libc's own two signals to the caller.
+static int change_kernel_mask(int how, const sigset_t *signals, sigset_t *previous) {
+    return (int)NEXT(syscall)(SYS_rt_sigprocmask, how, signals, previous, sizeof(signal_set));
+}
+
+static bool is_readable(long address, size_t bytes) {
+    struct kernel_action room;
+    return address == 0 || stack_copy_safely(&room, (uintptr_t)address, bytes) == bytes;
+}
+
+static long make_call(long number, const long a[6]) {
+    bool is_installed = presence_get() == PRESENCE_INSTALLED;
+    if (number == SYS_rt_sigaction && is_installed && (int)a[0] == SIGPROF &&
+        a[3] == sizeof(signal_set) && is_readable(a[1], sizeof(struct kernel_action)))
+        return change_sigprof_action((const void *)a[1], (void *)a[2]);
+    if (number == SYS_rt_sigprocmask && is_installed && a[3] == sizeof(signal_set) &&
+        is_readable(a[1], sizeof(signal_set)))
+        return masks_change(change_kernel_mask, (int)a[0], (const void *)a[1], (void *)a[2]);
+    if (number == SYS_sigaltstack)
+        return alternate_stack_change((const void *)a[0], (void *)a[1]);
+    if (number == SYS_execve)
+        return exec_run(
+            (struct exec_call){EXEC_PATH, -1, 0, (const char *)a[0], (char **)a[1], (char **)a[2]});
+    if (number == SYS_execveat)
+        return exec_run((struct exec_call){EXEC_AT, (int)a[0], (int)a[4], (const char *)a[1],
+                                           (char **)a[2], (char **)a[3]});
+    if (number == SYS_exit_group)
+        session_exit();
+    if (number == SYS_exit)
+        session_exit_thread((int)a[0]);
+
+    struct turn turn = prepare_for(effect_of_call(number, a[0], a[1], a[2]));
+    long result = NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+    session_come_back(turn);
+    return result;
+}
+
+EXPORT long syscall(long number, ...) {
+    long a[6];
+    va_list list;
+    va_start(list, number);
+    read_arguments(list, a, 6);
+    va_end(list);
+    if (number == SYS_futex) // by far the most common
+        return NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+    return make_call(number, a);
+}

@@ -1,0 +1,145 @@
+// Hooks on the ways to start a thread. Each new one enters the thread table before it runs the
+// host's function, and leaves no frame of ours above that function in an optimised build.
+#include <mqueue.h>
+#include <pthread.h>
+#include <threads.h>
+
+#include "sampler/masks.h"
+#include "sampler/next.h"
+#include "sampler/threads.h"
+#include "session.h"
+
+static size_t stack_bytes_of(const pthread_attr_t *attributes) {
+    pthread_attr_t defaults;
+    size_t bytes = 0;
+    if (attributes) {
+        pthread_attr_getstacksize(attributes, &bytes);
+    } else if (pthread_attr_init(&defaults) == 0) {
+        pthread_attr_getstacksize(&defaults, &bytes);
+        pthread_attr_destroy(&defaults);
+    }
+    return bytes;
+}
+
+struct creation {
+    struct slot *slot; // NULL when the thread will not be sampled
+    bool has_blocked;
+};
+
+static struct creation begin_creation(void (*function)(void), void *argument,
+                                      const pthread_attr_t *attributes) {
+    if (!session_prepare())
+        return (struct creation){NULL, false};
+    struct slot *slot = threads_claim();
+    if (slot)
+        slot->launch = (struct thread_launch){function, argument, stack_bytes_of(attributes)};
+    return (struct creation){slot, masks_hand_back()};
+}
+
+static int end_creation(struct creation creation, int error) {
+    if (creation.has_blocked)
+        masks_unblock();
+    if (error && creation.slot)
+        threads_give_back(creation.slot);
+    return error;
+}
+
+static void *run_posix_thread(void *claimed) {
+    struct slot *slot = claimed;
+    void *(*function)(void *) = (void *(*)(void *))slot->launch.function;
+    void *argument = slot->launch.argument;
+    threads_enter(slot, slot->launch.stack_bytes);
+    return function(argument);
+}
+
+static int run_c11_thread(void *claimed) {
+    struct slot *slot = claimed;
+    thrd_start_t function = (thrd_start_t)slot->launch.function;
+    void *argument = slot->launch.argument;
+    threads_enter(slot, slot->launch.stack_bytes);
+    return function(argument);
+}
+
+EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                          void *(*function)(void *), void *argument) {
+    struct creation creation = begin_creation((void (*)(void))function, argument, attributes);
+    if (creation.slot) {
+        function = run_posix_thread;
+        argument = creation.slot;
+    }
+    return end_creation(creation, NEXT(pthread_create)(thread, attributes, function, argument));
+}
+
+EXPORT int thrd_create(thrd_t *thread, thrd_start_t function, void *argument) {
+    struct creation creation = begin_creation((void (*)(void))function, argument, NULL);
+    if (creation.slot) {
+        function = run_c11_thread;
+        argument = creation.slot;
+    }
+    return end_creation(creation, NEXT(thrd_create)(thread, function, argument));
+}
+
+// libc starts the threads of SIGEV_THREAD by itself, at any time until and after the timer is
+// deleted. So nothing can be allocated for a timer: each distinct callback gets an entry point of
+// its own for good, and the host's value passes through unchanged.
+typedef void callback(union sigval value);
+
+#define EIGHT_CALLBACKS(X, row) \
+    X(row##0) X(row##1) X(row##2) X(row##3) X(row##4) X(row##5) X(row##6) X(row##7)
+#define ALL_CALLBACKS(X) \
+    EIGHT_CALLBACKS(X, 0) EIGHT_CALLBACKS(X, 01) EIGHT_CALLBACKS(X, 02) EIGHT_CALLBACKS(X, 03)
+enum { CALLBACK_COUNT = 32 };
+
+static struct {
+    _Atomic(callback *) function;
+    _Atomic size_t stack_bytes;
+} callbacks[CALLBACK_COUNT];
+
+static void run_callback(size_t index, union sigval value) {
+    if (!this_thread.slot && session_prepare())
+        threads_enter(threads_claim(), atomic_load(&callbacks[index].stack_bytes));
+    atomic_load (&callbacks[index].function)(value);
+}
+
+#define DEFINE_ENTRY_POINT(index) \
+    static void run_callback_##index(union sigval value) { run_callback(index, value); }
+#define NAME_ENTRY_POINT(index) run_callback_##index,
+ALL_CALLBACKS(DEFINE_ENTRY_POINT)
+static callback *const entry_points[CALLBACK_COUNT] = {ALL_CALLBACKS(NAME_ENTRY_POINT)};
+
+// False when the event needs no change, or all entry points are taken.
+static bool wrap_callback(const struct sigevent *event, struct sigevent *wrapped) {
+    if (!event || event->sigev_notify != SIGEV_THREAD || !session_prepare())
+        return false;
+    for (size_t i = 0; i < CALLBACK_COUNT; i++) {
+        callback *present = NULL;
+        bool is_new = atomic_compare_exchange_strong(&callbacks[i].function, &present,
+                                                     event->sigev_notify_function);
+        if (!is_new && present != event->sigev_notify_function)
+            continue;
+        size_t stack_bytes = stack_bytes_of(event->sigev_notify_attributes);
+        if (is_new || stack_bytes < atomic_load(&callbacks[i].stack_bytes))
+            atomic_store(&callbacks[i].stack_bytes, stack_bytes);
+        *wrapped = *event;
+        wrapped->sigev_notify_function = entry_points[i];
+        return true;
+    }
+    return false;
+}
+
+EXPORT int timer_create(clockid_t clock, struct sigevent *event, timer_t *timer) {
+    struct sigevent wrapped;
+    return NEXT(timer_create)(clock, wrap_callback(event, &wrapped) ? &wrapped : event, timer);
+}
+
+EXPORT int mq_notify(mqd_t queue, const struct sigevent *event) {
+    struct sigevent wrapped;
+    return NEXT(mq_notify)(queue, wrap_callback(event, &wrapped) ? &wrapped : event);
+}
+
+// Fibers carve their stacks, guard pages and all, out of a thread's own.
+EXPORT int mprotect(void *start, size_t bytes, int protection) {
+    if (!(protection & PROT_READ) && bytes > 0)
+        threads_note_unreadable((uintptr_t)start, bytes);
+    return NEXT(mprotect)(start, bytes, protection);
+}

@@ -1,0 +1,198 @@
+#include "run.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "channel/identity.h"
+#include "environment.h"
+#include "sampler/signal/state.h"
+#include "setting_values.h"
+#include "settings.h"
+
+#define RUN_VARIABLE "LIBPROF_RUN"
+#define PRELOAD_VARIABLE "LD_PRELOAD"
+#define PRELOAD_SEPARATORS ": "
+
+enum field {
+    FIELD_RUN_ID,
+    FIELD_START_UNIX_NS,
+    FIELD_START_MONOTONIC_NS,
+    FIELD_OUT_FINGERPRINT,
+    FIELD_SETTINGS_FINGERPRINT,
+
+    // These pass from one image of a process to the next, and are otherwise 0.
+    FIELD_PID,
+    FIELD_PROCESS_KEY,
+    FIELD_LOGGED_CPU_NS,
+    FIELD_IS_FIRST_OF_RUN,
+
+    FIELD_COUNT,
+};
+
+enum { ENTRY_BYTES = sizeof RUN_VARIABLE "=r:" + (size_t)FIELD_COUNT * 17 + PATH_MAX };
+
+static uint64_t fields[FIELD_COUNT];
+static char child_entry[ENTRY_BYTES], next_image_entry[ENTRY_BYTES];
+static char *const standing_letter = child_entry + sizeof RUN_VARIABLE;
+static const char *library_name;
+
+static const char hex_digits[] = "0123456789abcdef";
+
+// Returns the path, or NULL when the text is not ours.
+static const char *parse(const char *text, uint64_t values[FIELD_COUNT]) {
+    if (!text || !text[0] || text[1] != ':')
+        return NULL;
+    text += 2;
+    for (size_t i = 0; i < FIELD_COUNT; i++, text++)
+        for (values[i] = 0; *text != ':'; text++) {
+            const char *digit = *text ? strchr(hex_digits, *text) : NULL;
+            if (!digit)
+                return NULL;
+            values[i] = values[i] << 4 | (uint64_t)(digit - hex_digits);
+        }
+    return strlen(text) < PATH_MAX ? text : NULL;
+}
+
+static void format(char *entry, char standing, const uint64_t values[FIELD_COUNT]) {
+    char *at = stpcpy(entry, RUN_VARIABLE "=");
+    *at++ = standing;
+    *at++ = ':';
+    for (size_t i = 0; i < FIELD_COUNT; i++) {
+        for (int shift = (63 - __builtin_clzll(values[i] | 1)) & ~3; shift >= 0; shift -= 4)
+            *at++ = hex_digits[values[i] >> shift & 15];
+        *at++ = ':';
+    }
+    stpcpy(at, channel.run.path_pattern);
+}
+
+// 0 when PROFILE_OUT is unset, which keeps a descendant in its run.
+static uint64_t out_fingerprint(void) {
+    const char *value = environment_find(environ, "PROFILE_OUT");
+    struct text out = value ? text_trimmed(value, strlen(value)) : (struct text){"", 0};
+    return out.length ? hash_bytes(0, out.start, out.length) | 1 : 0;
+}
+
+static bool is_same_out(const uint64_t values[FIELD_COUNT]) {
+    uint64_t own = out_fingerprint();
+    return own == 0 || own == values[FIELD_OUT_FINGERPRINT];
+}
+
+bool run_forbids_recording(void) {
+    const char *text = environment_find(environ, RUN_VARIABLE);
+    uint64_t values[FIELD_COUNT];
+    return parse(text, values) &&
+           (text[0] == RUN_SEALED || (text[0] == RUN_FAILED && is_same_out(values)));
+}
+
+bool run_join_or_begin(void) {
+    struct process *process = &channel.process;
+    const char *path = parse(environment_find(environ, RUN_VARIABLE), fields);
+    bool follows_exec = path && fields[FIELD_PID] == (uint64_t)process->pid;
+    process->key = follows_exec ? fields[FIELD_PROCESS_KEY] : random_id();
+    process->cpu_base_ns = follows_exec ? fields[FIELD_LOGGED_CPU_NS] : 0;
+    process->begins_run = !path || !is_same_out(fields);
+    process->is_first_of_run =
+        process->begins_run || (follows_exec && fields[FIELD_IS_FIRST_OF_RUN]);
+
+    if (process->begins_run) {
+        channel.run.id = random_id();
+        channel.run.start_unix_ns = sys_clock_ns(CLOCK_REALTIME);
+        channel.run.start_monotonic_ns = process->start_ns;
+        fields[FIELD_OUT_FINGERPRINT] = out_fingerprint();
+    } else {
+        channel.run.id = fields[FIELD_RUN_ID];
+        channel.run.start_unix_ns = fields[FIELD_START_UNIX_NS];
+        channel.run.start_monotonic_ns = fields[FIELD_START_MONOTONIC_NS];
+        stpcpy(channel.run.path_pattern, path);
+    }
+    uint64_t inherited_settings = fields[FIELD_SETTINGS_FINGERPRINT];
+    fields[FIELD_SETTINGS_FINGERPRINT] = settings_fingerprint(environ);
+    return !path || fields[FIELD_SETTINGS_FINGERPRINT] != inherited_settings;
+}
+
+// Our item in a list of preloads. Its start is NULL when there is none.
+static struct text find_own_preload(const char *list) {
+    size_t name_length = strlen(library_name);
+    while (list && *list) {
+        size_t length = strcspn(list, PRELOAD_SEPARATORS);
+        if (length >= name_length &&
+            memcmp(list + length - name_length, library_name, name_length) == 0)
+            return (struct text){list, length};
+        list += length + (list[length] != '\0');
+    }
+    return (struct text){NULL, 0};
+}
+
+static char *absolute_preload_entry(const char *library_path) {
+    const char *list = environment_find(environ, PRELOAD_VARIABLE);
+    struct text own = find_own_preload(list);
+    bool is_relative = own.start && !strchr("/$", *own.start) && memchr(own.start, '/', own.length);
+    if (!is_relative || strpbrk(library_path, PRELOAD_SEPARATORS))
+        return NULL;
+    char *entry = sys_map(sizeof PRELOAD_VARIABLE "=" + strlen(list) + strlen(library_path));
+    if (!entry)
+        return NULL;
+    char *at = mempcpy(stpcpy(entry, PRELOAD_VARIABLE "="), list, (size_t)(own.start - list));
+    stpcpy(stpcpy(at, library_path), own.start + own.length);
+    return entry;
+}
+
+// An entry that replaces another goes into the array that the process started with, which some
+// runtimes read directly.
+static void put_entry(char *entry) {
+    size_t count = environment_room(environ);
+    char **room = sys_map(count * sizeof *room);
+    if (!room)
+        return;
+    environment_with(environ, entry, room);
+    if (room[count - 2]) {
+        environ = room;
+        return;
+    }
+    memcpy(environ, room, (count - 2) * sizeof *room);
+    SYS(munmap, room, count * sizeof *room);
+}
+
+void run_publish(enum run_standing standing, const char *library_path) {
+    const char *slash = strrchr(library_path, '/');
+    library_name = slash ? slash + 1 : library_path;
+    fields[FIELD_RUN_ID] = channel.run.id;
+    fields[FIELD_START_UNIX_NS] = channel.run.start_unix_ns;
+    fields[FIELD_START_MONOTONIC_NS] = channel.run.start_monotonic_ns;
+    memset(&fields[FIELD_PID], 0, (FIELD_COUNT - FIELD_PID) * sizeof *fields);
+    format(child_entry, (char)standing, fields);
+
+    char *preload_entry = absolute_preload_entry(library_path);
+    if (preload_entry)
+        put_entry(preload_entry);
+    put_entry(child_entry);
+}
+
+void run_set_standing(enum run_standing standing) {
+    if (*standing_letter != RUN_SEALED)
+        *standing_letter = (char)standing;
+}
+
+static bool preloads_us(char *const *environment) {
+    return library_name && find_own_preload(environment_find(environment, PRELOAD_VARIABLE)).start;
+}
+
+char *run_entry_for_child(char *const *environment) {
+    if (!preloads_us(environment))
+        return NULL;
+    const char *present = environment_find(environment, RUN_VARIABLE);
+    return present && strcmp(present, standing_letter) == 0 ? NULL : child_entry;
+}
+
+char *run_entry_for_next_image(char *const *environment) {
+    if (!preloads_us(environment))
+        return NULL;
+    uint64_t values[FIELD_COUNT];
+    memcpy(values, fields, sizeof values);
+    values[FIELD_PID] = (uint64_t)channel.process.pid;
+    values[FIELD_PROCESS_KEY] = channel.process.key;
+    values[FIELD_LOGGED_CPU_NS] = channel.logged_cpu_ns;
+    values[FIELD_IS_FIRST_OF_RUN] = channel.process.is_first_of_run;
+    format(next_image_entry, *standing_letter, values);
+    return next_image_entry;
+}

@@ -1,0 +1,12 @@
+// Reads a seccomp filter that the host is about to install, to see whether we can live under it.
+#ifndef PRELOAD_SECCOMP_FILTER_H
+#define PRELOAD_SECCOMP_FILTER_H
+
+#include <linux/filter.h>
+#include <stdbool.h>
+
+// True when the filter lets through every system call that recording needs, and kills, traps or
+// reports none that it may make, whatever their arguments. In doubt, false. Async-signal-safe.
+bool seccomp_filter_spares_us(const struct sock_fprog *filter);
+
+#endif

@@ -1,0 +1,33 @@
+// Reads values as people type them: in any letter case, with spaces around, with units.
+#ifndef PRELOAD_SETTING_VALUES_H
+#define PRELOAD_SETTING_VALUES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// Part of a string.
+struct text {
+    const char *start;
+    size_t length;
+};
+
+// A word and what it stands for: a choice, or a unit's factor. A NULL name ends a list of them.
+struct word {
+    const char *name;
+    uint64_t value;
+};
+
+struct text text_trimmed(const char *start, size_t length);
+
+// Each of these returns false for text that is not of its kind.
+
+bool value_of_word(struct text text, const struct word *words, uint64_t *value);
+
+// Comma-separated words, whose values are bits.
+bool value_of_word_set(struct text text, const struct word *words, uint64_t *value);
+
+// A decimal number and one of `units`, where "" stands for none: "2.5 kHz", "1,000".
+bool value_of_quantity(struct text text, const struct word *units, uint64_t *value);
+
+#endif

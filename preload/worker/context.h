@@ -1,0 +1,29 @@
+// What every part of the worker needs. All of the worker runs on its one thread, on a private
+// libc, and calls no dl* function: the loader's locks do not reach across the two libcs.
+#ifndef WORKER_CONTEXT_H
+#define WORKER_CONTEXT_H
+
+#include "channel/channel.h"
+
+extern struct channel *shared;
+
+// Leaves a line for a host thread to print. `trace` does so only under PROFILE_VERBOSE.
+void tell(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void trace(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+// Copies the host's memory without ever faulting, and returns how many leading bytes it read.
+size_t read_memory(void *to, uintptr_t from, size_t bytes);
+
+// Reads the start of a file as a string. False when there is nothing to read.
+bool read_small_file(char *text, size_t capacity, const char *path_format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+uint64_t now_ns(void);
+
+// A monotonic time as the log has it.
+uint64_t since_run_start(uint64_t monotonic_ns);
+
+// The thread is new, and so is its table of descriptors.
+void context_forget_descriptors(void);
+
+#endif

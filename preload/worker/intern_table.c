@@ -1,0 +1,49 @@
+#include "worker/intern_table.h"
+
+#include <stdlib.h>
+
+#include "channel/hash.h"
+
+enum { FIRST_CAPACITY = 256 };
+
+// The key's entry, or the empty one where it belongs.
+static struct intern_entry *place_of(const struct intern_table *table, uint64_t wide,
+                                     uint32_t narrow) {
+    for (size_t index = (size_t)hash_number(hash_number(0, wide), narrow);; index++) {
+        struct intern_entry *entry = &table->entries[index & (table->capacity - 1)];
+        if (entry->id == 0 || (entry->wide == wide && entry->narrow == narrow))
+            return entry;
+    }
+}
+
+uint32_t intern_find(const struct intern_table *table, uint64_t wide, uint32_t narrow) {
+    return table->entries ? place_of(table, wide, narrow)->id : 0;
+}
+
+void intern_clear(struct intern_table *table) {
+    free(table->entries);
+    *table = (struct intern_table){.most_entries = table->most_entries};
+}
+
+static void make_room(struct intern_table *table) {
+    if (table->capacity >= table->most_entries)
+        intern_clear(table);
+    struct intern_table grown = *table;
+    grown.capacity = table->capacity ? 2 * table->capacity : FIRST_CAPACITY;
+    grown.entries = calloc(grown.capacity, sizeof *grown.entries);
+    for (size_t i = 0; grown.entries && i < table->capacity; i++)
+        if (table->entries[i].id)
+            *place_of(&grown, table->entries[i].wide, table->entries[i].narrow) = table->entries[i];
+    intern_clear(table);
+    if (grown.entries)
+        *table = grown;
+}
+
+void intern_add(struct intern_table *table, uint64_t wide, uint32_t narrow, uint32_t id) {
+    if (table->count >= table->capacity / 4 * 3)
+        make_room(table);
+    if (table->entries) {
+        *place_of(table, wide, narrow) = (struct intern_entry){wide, narrow, id};
+        table->count++;
+    }
+}

@@ -1,0 +1,32 @@
+// The module table: which image stood at which address, in which generations.
+//
+// A scan reads the loader's lists through reads that cannot fault, and takes none of its locks.
+// Every unload that a hook sees lies between two scans and ends a generation. A capture is matched
+// only with mappings of its own generation, and with none where two of those overlap, so it never
+// gets the data of a module that came before or after it.
+#ifndef WORKER_MODULES_H
+#define WORKER_MODULES_H
+
+#include "unwind/walk.h"
+#include "worker/image.h"
+
+// Brackets a pass over the captures. With `is_drained`, those of earlier generations are all done.
+void modules_begin_round(void);
+void modules_end_round(bool is_drained);
+
+// Valid until the round ends. NULL for an address in no module.
+const struct unwind_module *modules_find(uintptr_t address, uint32_t generation);
+
+// The image behind a module, or NULL for one that modules_find did not return.
+struct image *modules_image_of(const struct unwind_module *module);
+
+// The host is about to load this file.
+void modules_expect(const char *path);
+
+// The host is about to close this handle, which may be 0: copies the tables of what may go.
+void modules_pin(uintptr_t handle);
+
+// Retires what is gone and adds what is new.
+void modules_scan(void);
+
+#endif

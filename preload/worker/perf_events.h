@@ -1,0 +1,15 @@
+// Gives busy threads a perf event, which samples their user time at the full rate.
+#ifndef WORKER_PERF_EVENTS_H
+#define WORKER_PERF_EVENTS_H
+
+#include "channel/channel.h"
+
+// For each new worker thread, which may be under a seccomp filter that the last one was not.
+void perf_events_check_policy(void);
+
+// Does nothing when the thread has one, or cannot have one.
+void perf_events_add(struct slot *slot);
+
+void perf_events_begin_stream(void);
+
+#endif

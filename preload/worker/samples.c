@@ -1,0 +1,86 @@
+#include "worker/samples.h"
+
+#include <stdlib.h>
+
+#include "unwind/code_memo.h"
+#include "worker/context.h"
+#include "worker/generated_code.h"
+#include "worker/log_writer.h"
+#include "worker/modules.h"
+#include "worker/stack_table.h"
+
+enum { FIRST_FRAME_CAPACITY = 1024 };
+
+static struct unwind_frame *frames;
+static size_t frame_capacity;
+static struct code_memo memo;
+
+static const struct unwind_module *find_module(void *generation, uintptr_t address) {
+    const struct unwind_module *module = modules_find(address, *(const uint32_t *)generation);
+    return module ? module : jit_find_module(generated_code(), address);
+}
+
+static bool is_generated(void *unused, uintptr_t address) {
+    (void)unused;
+    return jit_has_name(generated_code(), address);
+}
+
+static unsigned allowed_methods(void) {
+    uint64_t chosen = shared->settings.unwind_methods;
+    return (chosen & METHOD_CFI ? UNWIND_CFI : 0U) |
+           (chosen & METHOD_FRAME_POINTER ? UNWIND_FRAME_POINTER : 0U) |
+           (chosen & METHOD_SCAN ? UNWIND_SCAN : 0U);
+}
+
+static bool grow_frames(void) {
+    size_t capacity = frame_capacity ? 4 * frame_capacity : FIRST_FRAME_CAPACITY;
+    void *grown =
+        capacity <= LOG_MAX_STACK_DEPTH ? realloc(frames, capacity * sizeof *frames) : NULL;
+    if (!grown)
+        return false;
+    frames = grown;
+    frame_capacity = capacity;
+    return true;
+}
+
+void samples_begin_round(void) {
+    jit_expire(generated_code());
+    stack_table_begin_round();
+}
+
+struct logged_stack samples_unwind(const struct capture *capture, uint32_t known_registers) {
+    uint32_t generation = capture->module_generation;
+    struct unwind_space space = {find_module,       &generation, read_memory,
+                                 allowed_methods(), &memo,       is_generated};
+    struct unwind_start start = {.registers = capture->registers,
+                                 .known_registers = known_registers,
+                                 .segment_count = capture->segment_count};
+    const uint8_t *bytes = capture->stack;
+    for (size_t i = 0; i < capture->segment_count; i++) {
+        const struct capture_segment *segment = &capture->segments[i];
+        start.segments[i] = (struct unwind_segment){segment->address, bytes, segment->bytes,
+                                                    segment->end != SEGMENT_WHOLE};
+        bytes += segment->bytes;
+    }
+
+    enum log_walk_end end = LOG_WALK_TOO_DEEP;
+    size_t count = 0;
+    if (frames)
+        end = unwind_walk(&space, &start, frames, frame_capacity, &count);
+    while (end == LOG_WALK_TOO_DEEP && grow_frames())
+        end = unwind_walk(&space, &start, frames, frame_capacity, &count);
+    return (struct logged_stack){stack_table_intern(frames, count), end};
+}
+
+void samples_log(uint32_t thread, uint64_t monotonic_ns, struct logged_stack stack,
+                 uint64_t weight_ns, enum log_state state, enum log_clock clock) {
+    record_begin(LOG_RECORD_SAMPLE);
+    record_number(thread);
+    record_sample_time(since_run_start(monotonic_ns));
+    record_number(stack.id);
+    record_number(weight_ns);
+    record_number(state);
+    record_number(clock);
+    record_number(stack.end);
+    record_end();
+}

@@ -1,0 +1,34 @@
+// The host's end of the line to the worker. Every wait is bounded: a stuck worker costs the
+// profile, not the program. All but worker_link_connect is async-signal-safe and keeps errno.
+#ifndef PRELOAD_WORKER_LINK_H
+#define PRELOAD_WORKER_LINK_H
+
+#include "channel/channel.h"
+
+// Proof that the caller has the line to itself. A signal handler that interrupts the holder shares
+// its turn, which is safe because a request is made with signals blocked.
+struct turn {
+    bool is_granted, must_release;
+};
+
+void worker_link_connect(const struct worker_calls *calls, size_t host_tls_bytes);
+
+// In a forked child, which has no worker thread.
+void worker_link_after_fork(void);
+
+struct turn worker_link_take_turn(void);
+void worker_link_end_turn(struct turn turn);
+
+// Starts the thread with REQUEST_BEGIN or REQUEST_CONTINUE. Returns 0 or an errno value.
+int worker_link_start(struct turn turn, enum request_kind first);
+
+// Waits for the answer to the latest request. True when the worker gave it and is still there.
+bool worker_link_await(struct turn turn);
+
+// Asks and waits. `text` may be NULL.
+bool worker_link_ask(struct turn turn, enum request_kind kind, uintptr_t number, const char *text);
+
+// Asks for something that ends the thread, and waits until it is gone. False when it is stuck.
+bool worker_link_dismiss(struct turn turn, enum request_kind kind, uintptr_t number);
+
+#endif
