@@ -65,7 +65,8 @@ def warns(profile, text):
     line("JS:*hot one.js:1").rstrip(),
     line("stale") + line("x" * 200000, start=0x1000) + line("JS:*hot one.js:1"),
     line("JS:*hot one.js:1", CODE - 64, 128) + line("before", CODE - 32, 8),
-], ids=["plain", "java", "untidy", "carriage-returns", "unfinished", "later-wins", "partly-replaced"])
+], ids=["plain", "java", "untidy", "carriage-returns", "unfinished", "later-wins",
+        "partly-replaced"])
 def test_a_perf_map_names_generated_code(play, text):
     profile = play("append", text, MAP, "run", 0.1)
     assert_named(profile, "JS:*hot one.js:1")

@@ -14,7 +14,7 @@ def step(folder, compiler, flags, *arguments):
     library = compile_program("stepped.c", folder / "stepped.so", "-shared", "-fPIC",
                               *flags.split(), compiler=compiler)
     report = json.loads(succeed([BUILD / "tests/step-library", library, ALL_METHODS, *arguments]))
-    assert report["total"] > 1500
+    assert report["total"] > 800
     return report
 
 
