@@ -93,6 +93,13 @@ static bool pops_record(const struct arch_frame *frame) {
                                      ARCH_RECORD_RETURN_ADDRESS - ARCH_RECORD_FRAME_POINTER;
 }
 
+// Java's interpreter calls a piece of itself, which shares its frame: `call 1f; jmp 2f; 1: ...`.
+static bool is_local_call(const struct evidence *evidence, const struct frame_state *caller) {
+    enum { MAX_JUMP_BYTES = 8 };
+    struct code_site site = evidence_site(evidence, caller, state_pc(caller));
+    return site.kind == ARCH_SITE_DIRECT_CALL && site.callee - state_pc(caller) <= MAX_JUMP_BYTES;
+}
+
 static enum step_status step_by_scan(struct evidence *evidence, struct frame_state *state) {
     enum step_status status = scan_for_caller(evidence, state);
     // Generated code has no tables by which its frame pointer could be found again.
@@ -130,7 +137,9 @@ enum step_status fallback_step(struct evidence *evidence, const struct unwind_mo
     // Generated callees may pop their arguments, which leaves the stack pointer of their caller in
     // doubt. A frame pointer that it keeps is not.
     bool is_sp_in_doubt = !module && state->is_return_address && pops_record(&frame);
-    if (is_recorded && is_traced && (is_sp_in_doubt || state_sp(&recorded) == state_sp(&traced)))
+    if (is_recorded && is_traced &&
+        (is_sp_in_doubt || state_sp(&recorded) == state_sp(&traced) ||
+         (!module && is_local_call(evidence, &traced))))
         is_traced = false;
 
     if (is_traced ? frame.is_at_edge

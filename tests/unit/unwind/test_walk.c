@@ -179,13 +179,32 @@ static bool is_trampoline(void *unused, uintptr_t address) {
     return address - trampoline < PAGE_BYTES;
 }
 
+// Runs `code`, which calls its argument, from a page of its own.
+static void *capture_under(const char *code, size_t size) {
+    void *page = mmap(NULL, PAGE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    trampoline = (uintptr_t)memcpy(page, code, size);
+    ((void (*)(void (*)(void)))page)(capture);
+    return page;
+}
+
+START_TEST(a_local_call_in_generated_code_needs_no_guess) {
+    static const char CODE[] = "\x55\x48\x89\xe5"   // push %rbp; mov %rsp, %rbp
+                               "\xe8\2\0\0\0\xeb\7" // call 1f; jmp 2f
+                               "\x50\xff\xd7\x74\0" // 1: push %rax; call *%rdi; je .+2
+                               "\x58\xc3"           // pop %rax; ret
+                               "\xc9\xc3";          // 2: leave; ret
+    capture_under(CODE, sizeof CODE);
+    ck_assert_int_eq(walk(ALL_METHODS, MAX_FRAMES), LOG_WALK_WHOLE);
+    ck_assert_int_eq(frames[2].trust, LOG_TRUST_FRAME_POINTER);
+    ck_assert_ptr_nonnull(frames[2].module);
+}
+END_TEST
+
 // Python unmaps its trampolines as it exits, before its last samples are walked.
 START_TEST(generated_code_that_is_gone_stays_in_its_stacks) {
     static const char CODE[] = "\x48\x83\xec\x08\xff\xd7\x48\x83\xc4\x08\xc3";
-    void *page = mmap(NULL, PAGE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC,
-                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    trampoline = (uintptr_t)memcpy(page, CODE, sizeof CODE);
-    ((void (*)(void (*)(void)))page)(capture);
+    void *page = capture_under(CODE, sizeof CODE);
     struct unwind_space space = self_space(ALL_METHODS);
     ck_assert_int_eq(unwind_walk(&space, &start, frames, MAX_FRAMES, &true_count), LOG_WALK_WHOLE);
     uintptr_t caller = frames[2].address;
@@ -255,6 +274,7 @@ void add_walk_tests(TCase *tests) {
     tcase_add_test(tests, the_loaders_entry_point_is_a_root);
     tcase_add_test(tests, a_missing_frame_pointer_is_found_from_the_prologue);
     tcase_add_test(tests, a_missing_frame_pointer_above_alloca_is_a_guess);
+    tcase_add_test(tests, a_local_call_in_generated_code_needs_no_guess);
     tcase_add_test(tests, generated_code_that_is_gone_stays_in_its_stacks);
     tcase_add_test(tests, a_stack_from_makecontext_is_whole_at_its_entry);
     tcase_add_test(tests, a_boost_style_coroutine_is_whole);
