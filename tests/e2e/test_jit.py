@@ -150,7 +150,7 @@ def test_a_jitdump_gives_names_and_unwind_tables(play, tmp_path, is_header_first
             dump_unwind(is_header_first) + dump_load("dumped"))
     profile = play("append", dump, path, "map", path, "run", 0.1, unwind="cfi")
     assert_named(profile, "dumped")
-    assert whole_share(profile.stacks()) >= 0.98
+    assert time_in(profile.stacks(), "[truncated]", "dumped") == 0
 
 
 def test_moved_code_keeps_its_name(play):
