@@ -93,7 +93,9 @@ static void explain_not_sampled(const struct profile *profile, struct quality *q
     if (quality->startup_ns > 0)
         parts = text_format(" %s of it was start-up (exec and the dynamic loader), before the "
                             "profiler was loaded.",
-                            text_duration(quality->startup_ns));
+                            quality->startup_ns == quality->not_sampled_ns
+                                ? "All"
+                                : text_duration(quality->startup_ns));
     if (unknown_threads_ns > quality->not_sampled_ns / 10)
         parts = text_format("%s %s was in threads that the profiler did not see start.", parts,
                             text_duration(unknown_threads_ns));
@@ -246,7 +248,7 @@ static void explain_missing_names(const struct profile *profile, struct quality 
             describe_missing_names(profile, cause[1].example) == reason)
             continue;
         NOTE(quality, "%s of the time has no name in %s: %s.",
-             text_percent(unnamed_ns, quality->sampled.weight_ns), modules, reason);
+             text_percent(unnamed_ns, profile->weight_ns), modules, reason);
         modules = "";
         unnamed_ns = 0;
     }

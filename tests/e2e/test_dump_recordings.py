@@ -1,0 +1,53 @@
+"""prof-dump on logs that the library really wrote."""
+
+import re
+import shutil
+
+from dumping import dump, rows_under
+from harness import PROGRAMS, ROOT, Profile, compile_program, preload, record, record_workload
+
+GOLDEN = ROOT / "tests/golden"
+
+
+def test_a_log_of_format_1_reads_as_it_always_has():
+    profile = Profile(GOLDEN / "format1.prof")
+    assert profile.dump("-f", "folded", "--by-thread") == (GOLDEN / "format1.folded").read_text()
+    info = profile.info()
+    assert (info["complete"], info["warnings"], info["format_version"]) == (True, [], 1)
+
+
+def test_the_hot_function_line_and_instructions_are_found(tmp_path):
+    source = shutil.copy(PROGRAMS / "named.c", tmp_path)
+    profile = record([compile_program(source, tmp_path / "app"), "3000000"], tmp_path / "log")
+    assert rows_under("by self time", profile.dump())[0][-3:] == ["stir", "(inlined)", "app"]
+    assert "stir < churn < main" in profile.dump()
+    assert "// the hot line" in profile.dump("-f", "lines")
+    listing = dump("-f", "asm", profile.log, env=preload(tmp_path / "objdump.prof")).stdout
+    assert re.search(r"churn +app\n.*mul .*named.c:", listing, re.DOTALL)
+    assert not (tmp_path / "objdump.prof").exists()
+
+    with open(source, "a") as file:
+        file.write("\n")
+    lines = profile.dump("-f", "lines")
+    assert "// the hot line" not in lines and "modified after the run" in lines
+
+
+def test_a_diff_works_across_a_rebuild_when_the_base_has_its_names(tmp_path):
+    command = [compile_program("named.c", tmp_path / "app"), "1000000"]
+    base = record(command, tmp_path / "base")
+    base.dump("--embed-symbols")
+    compile_program("named.c", tmp_path / "app", "-DVARIANT=240")
+    now = record(command, tmp_path / "now")
+    top = rows_under("change in self time", now.dump("--diff", base.log))[0]
+    assert top[0].startswith("+") and top[2] != "0" and top[-2] == "stir"
+
+
+def test_a_diff_blames_a_small_cache_on_reading_and_writing(tmp_path):
+    for name in ("base", "now"):
+        (tmp_path / name).mkdir()
+    base = record_workload("wl_sqlite", tmp_path / "base")
+    now = record_workload("wl_sqlite", tmp_path / "now", env={"SQL_EXTRA": "pragma cache_size=10;"})
+    # A busy machine moves shares less than times, and what grew most is the cause.
+    rows = rows_under("change in self time", now.dump("--diff", base.log, "--normalize"))
+    top = next(row for row in rows if "+" in row[0] + row[1][0] and row[-1] != "sampled]")
+    assert re.fullmatch(r"p?(read|write)(64)?", top[-2])
