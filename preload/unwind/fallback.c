@@ -28,6 +28,18 @@ static bool step_over_signal(struct frame_state *state) {
     return true;
 }
 
+// Steps over the padding of a realigned frame, and over the original of its return address.
+static uintptr_t skip_padding(const struct frame_state *state, uintptr_t start, uintptr_t pc) {
+    enum { MAX_ALIGNMENT_BYTES = 4096 };
+    uintptr_t word;
+    for (uintptr_t slot = start;
+         slot - start < MAX_ALIGNMENT_BYTES && state_read(state, slot, &word); slot += WORD_BYTES) {
+        if (word == pc)
+            return slot + WORD_BYTES;
+    }
+    return start;
+}
+
 static bool find_by_offsets(const struct evidence *evidence, const struct frame_state *state,
                             const struct arch_frame *frame, struct frame_state *caller) {
     if (frame->kind != ARCH_FRAME_OFFSETS)
@@ -37,7 +49,8 @@ static bool find_by_offsets(const struct evidence *evidence, const struct frame_
         if (!state_read(state, sp + (uintptr_t)frame->return_offset, &pc) ||
             !evidence_is_return_address(evidence, state, pc))
             continue;
-        *caller = caller_at(state, pc, sp + (uintptr_t)frame->end_offset);
+        uintptr_t end = sp + (uintptr_t)frame->end_offset;
+        *caller = caller_at(state, pc, frame->is_realigned ? skip_padding(state, end, pc) : end);
         if (frame->is_fp_saved)
             load_frame_pointer(caller, sp + (uintptr_t)frame->fp_offset);
         else if (state_knows(state, ARCH_FRAME_POINTER))
@@ -49,26 +62,16 @@ static bool find_by_offsets(const struct evidence *evidence, const struct frame_
 
 // For code that could not be followed: the top of the stack is a call to just before it.
 static bool find_by_callee(const struct evidence *evidence, const struct frame_state *state,
-                           struct frame_state *caller) {
+                           const struct arch_frame *frame, struct frame_state *caller) {
     enum { MAX_DISTANCE_BYTES = 256 };
-    static const struct arch_frame ENTRY = {
-        .kind = ARCH_FRAME_OFFSETS, .max_words = 1, .end_offset = WORD_BYTES};
-    if (state->is_return_address || !find_by_offsets(evidence, state, &ENTRY, caller))
+    struct arch_frame entry = {.is_realigned = frame->is_realigned,
+                               .kind = ARCH_FRAME_OFFSETS,
+                               .max_words = 1,
+                               .end_offset = WORD_BYTES};
+    if (state->is_return_address || !find_by_offsets(evidence, state, &entry, caller))
         return false;
     struct code_site site = evidence_site(evidence, state, state_pc(caller));
     return site.kind == ARCH_SITE_DIRECT_CALL && state_pc(state) - site.callee < MAX_DISTANCE_BYTES;
-}
-
-// Steps over the padding of a realigned frame, and over the original of its return address.
-static uintptr_t skip_padding(const struct frame_state *state, uintptr_t start, uintptr_t pc) {
-    enum { MAX_ALIGNMENT_BYTES = 4096 };
-    uintptr_t word;
-    for (uintptr_t slot = start;
-         slot - start < MAX_ALIGNMENT_BYTES && state_read(state, slot, &word); slot += WORD_BYTES) {
-        if (word == pc)
-            return slot + WORD_BYTES;
-    }
-    return start;
 }
 
 static bool find_by_record(struct evidence *evidence, const struct frame_state *state,
@@ -143,7 +146,8 @@ enum step_status fallback_step(struct evidence *evidence, const struct unwind_mo
         is_traced = false;
 
     if (is_traced ? frame.is_at_edge
-                  : frame.kind == ARCH_FRAME_UNKNOWN && find_by_callee(evidence, state, &traced)) {
+                  : frame.kind == ARCH_FRAME_UNKNOWN &&
+                        find_by_callee(evidence, state, &frame, &traced)) {
         *state = traced;
         return STEP_DONE;
     }

@@ -214,6 +214,7 @@ static struct arch_frame frame_at(const struct path *path, struct value slot) {
 }
 
 static void note_likely(struct trace *trace, struct arch_frame frame) {
+    frame.is_realigned = trace->likely.is_realigned;
     if (trace->likely.kind == ARCH_FRAME_UNKNOWN)
         trace->likely = frame;
 }
@@ -255,14 +256,19 @@ static void note_prologue(struct trace *trace, const struct path *path, bool is_
         note_likely(trace, frame_at(path, moved(path->fp, WORD)));
 }
 
-// Whether an epilogue that has popped its record goes on to `lea -8(%reg), %rsp`, as gcc's does.
+// `lea -8(%reg), %rsp`, with which gcc leaves a realigned frame once its record is popped.
+static bool is_realigned_exit(const struct instruction *in) {
+    return in->opcode == 0x8d && in->reg == REGISTER_RSP && in->displacement == -WORD &&
+           in->base != REGISTER_RSP && in->base != REGISTER_RBP;
+}
+
 static bool undoes_realignment(struct trace *trace, struct path *path) {
     struct instruction in;
     for (size_t i = 0; i < MAX_EDGE_INSTRUCTIONS && fetch(trace, path, &in); i++) {
         if (leaves_the_line(&in))
             break;
-        if (in.opcode == 0x8d && in.reg == REGISTER_RSP)
-            return in.base != REGISTER_RSP && in.displacement == -WORD;
+        if (is_realigned_exit(&in))
+            return true;
     }
     return false;
 }
@@ -286,6 +292,7 @@ static struct arch_frame follow(struct trace *trace, struct path *path, size_t *
         } else {
             bool was_at_record =
                 in.opcode == 0xc9 ? is_same(path->fp, FIRST_FP) : is_same(path->sp, FIRST_FP);
+            trace->likely.is_realigned |= is_realigned_exit(&in) && path->sp.base == FROM_SP;
             apply(path, &in);
             if (was_at_record && path->fp.base == LOST && is_same(path->sp, moved(FIRST_FP, WORD)))
                 return (struct arch_frame){.kind = ARCH_FRAME_RECORD,

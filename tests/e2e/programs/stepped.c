@@ -66,6 +66,12 @@ FRAME static int choose(int which) {
     }
 }
 
+// Realignment pads by an amount that depends on where the stack is, so each amount is tried.
+FRAME static void with_shifted_stack(size_t bytes) {
+    USE(alloca(bytes));
+    USE(choose(1 + sink));
+}
+
 static int compare(const void *left, const void *right) {
     return leaf(*(const int *)left) - leaf(*(const int *)right);
 }
@@ -77,6 +83,8 @@ void run(void) {
     int values[count];
     for (size_t i = 0; i < 5; i++)
         values[i % count] = choose((int)i + sink);
+    for (size_t shift = 16; shift <= 128; shift += 16)
+        with_shifted_stack(shift);
     qsort(values, count, sizeof *values, compare);
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
     kill(getpid(), SIGUSR1);
