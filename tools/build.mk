@@ -8,3 +8,5 @@ all: $(BUILD)/prof-dump
 # libprof.so stays inactive in a program that exports this symbol.
 $(BUILD)/prof-dump: $(call objects,$(DUMP_SOURCES))
 	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--export-dynamic-symbol=libprof_stay_inactive $^ $(DUMP_LIBS) -o $@
+
+include tools/dump/exports/build.mk

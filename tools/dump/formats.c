@@ -15,6 +15,8 @@ const struct format formats[] = {
     {"threads", NULL, 0, write_threads, "time per program, process and thread"},
     {"folded", ".folded", 0, write_folded, "root;...;leaf MICROSECONDS, for flame graph tools"},
     {"info", NULL, FORMAT_NEEDS_NO_DWARF, write_info, "facts about the recording, as JSON"},
+    {"html", ".html", FORMAT_NEEDS_SAMPLES | FORMAT_TAKES_DIFF, write_html,
+     "a page with a flame graph, a timeline and a table"},
     {"pprof", ".pb.gz", FORMAT_NEEDS_LINES | FORMAT_IS_GZIPPED, write_pprof, "for go tool pprof"},
     {"firefox", ".json", FORMAT_NEEDS_SAMPLES | FORMAT_NEEDS_LINES, write_firefox,
      "for the Firefox Profiler"},

@@ -4,6 +4,7 @@
 
 #include "dump/model/result.h"
 
+void write_html(const struct result *result, FILE *out);
 void write_pprof(const struct result *result, FILE *out);
 void write_firefox(const struct result *result, FILE *out);
 void write_speedscope(const struct result *result, FILE *out);
