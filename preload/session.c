@@ -28,6 +28,8 @@ extern const char libprof_stay_inactive __attribute__((weak, visibility("default
 // A bit for each fork in progress on this thread, set when that fork holds the worker's gate.
 static __thread unsigned forks_with_gate __attribute__((tls_model("initial-exec")));
 
+static __thread bool exits_after_fork __attribute__((tls_model("initial-exec")));
+
 bool session_prepare(void) {
     static bool is_decided;
     if (!is_decided) {
@@ -62,6 +64,8 @@ static bool finish_fork(void) {
 static void after_fork_in_parent(void) {
     if (finish_fork())
         lock_release(&channel.worker_gate);
+    if (exits_after_fork)
+        session_exit();
 }
 
 static void after_fork_in_child(void) {
@@ -190,7 +194,23 @@ bool session_tell_worker(enum request_kind kind, uintptr_t number, const char *t
     return is_answered;
 }
 
-void session_exit(void) { session_tell_worker(REQUEST_END, LOG_END_EXIT, NULL); }
+void session_exit(void) {
+    if (!presence_is_active())
+        return;
+    struct turn turn = worker_link_take_turn();
+    // A signal handler may have interrupted a call for which the worker has stepped aside.
+    if (!turn.must_release && !atomic_load(&channel.has_failed))
+        worker_link_start(turn, REQUEST_CONTINUE);
+    worker_link_ask(turn, REQUEST_END, LOG_END_EXIT, NULL);
+    worker_link_end_turn(turn);
+}
+
+void session_exit_after_next_fork(void) { exits_after_fork = true; }
+
+void session_cancel_exit(void) {
+    exits_after_fork = false;
+    session_tell_worker(REQUEST_REOPEN, 0, NULL);
+}
 
 void session_exit_thread(int status) {
     if (!presence_is_active())

@@ -13,6 +13,11 @@ bool session_prepare(void);
 // The process is about to end.
 void session_exit(void);
 
+// The same, as soon as the calling thread has forked; and its undoing, in whichever process goes
+// on.
+void session_exit_after_next_fork(void);
+void session_cancel_exit(void);
+
 // The calling thread is about to end by a raw system call.
 void session_exit_thread(int status);
 

@@ -92,9 +92,12 @@ bool worker_link_ask(struct turn turn, enum request_kind kind, uintptr_t number,
 }
 
 bool worker_link_dismiss(struct turn turn, enum request_kind kind, uintptr_t number) {
+    // No handler may start a new thread on the stack that the old one is still leaving.
+    signal_set mask = sys_change_mask(SIG_BLOCK, ALL_SIGNALS);
     worker_link_ask(turn, kind, number, NULL);
-    if (!turn.is_granted || atomic_load(&channel.request.state) != REQUEST_NO_WORKER)
-        return false;
-    worker->await_thread_exit();
-    return true;
+    bool is_leaving = turn.is_granted && atomic_load(&channel.request.state) == REQUEST_NO_WORKER;
+    if (is_leaving)
+        worker->await_thread_exit();
+    sys_change_mask(SIG_SETMASK, mask);
+    return is_leaving;
 }

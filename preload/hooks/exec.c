@@ -134,6 +134,14 @@ EXPORT FILE *popen(const char *command, const char *mode) {
     return stream;
 }
 
+// libc ends the parent by an _exit that no hook sees.
+EXPORT int daemon(int keeps_folder, int keeps_streams) {
+    session_exit_after_next_fork();
+    int result = NEXT(daemon)(keeps_folder, keeps_streams);
+    session_cancel_exit();
+    return result;
+}
+
 EXPORT void _exit(int status) {
     session_exit();
     NEXT(_exit)(status);

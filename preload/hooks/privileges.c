@@ -1,8 +1,9 @@
-// Hooks on libc's calls that change credentials, namespaces or the root folder. The host's libc
-// does not know the worker, so the worker is away during each and starts anew after it.
+// Hooks on libc's calls that change credentials, namespaces, mounts or the root folder. The host's
+// libc does not know the worker, so the worker is away during each and starts anew after it.
 #include <grp.h>
 #include <sched.h>
 #include <sys/fsuid.h>
+#include <sys/mount.h>
 #include <unistd.h>
 
 #include "sampler/next.h"
@@ -33,6 +34,12 @@ DEFINE_HOOK(setfsgid, (gid_t group), (group))
 DEFINE_HOOK(setgroups, (size_t count, const gid_t *groups), (count, groups))
 DEFINE_HOOK(initgroups, (const char *user, gid_t group), (user, group))
 DEFINE_HOOK(capset, (void *header, const void *sets), (header, sets))
+DEFINE_HOOK(mount,
+            (const char *source, const char *target, const char *type, unsigned long flags,
+             const void *options),
+            (source, target, type, flags, options))
+DEFINE_HOOK(umount, (const char *target), (target))
+DEFINE_HOOK(umount2, (const char *target, int flags), (target, flags))
 DEFINE_HOOK(chroot, (const char *root), (root))
 DEFINE_HOOK(pivot_root, (const char *new_root, const char *old_root), (new_root, old_root))
 DEFINE_HOOK(unshare, (int flags), (flags))

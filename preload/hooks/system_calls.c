@@ -73,6 +73,9 @@ static enum effect effect_of_call(long number, long first, long second, long thi
     case SYS_setfsgid:
     case SYS_setgroups:
     case SYS_capset:
+    case SYS_mount:
+    case SYS_umount2:
+    case SYS_move_mount:
     case SYS_chroot:
     case SYS_pivot_root:
     case SYS_unshare:

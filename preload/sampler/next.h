@@ -37,6 +37,7 @@
     X(execveat, NULL)             \
     X(posix_spawn, "GLIBC_2.15")  \
     X(posix_spawnp, "GLIBC_2.15") \
+    X(daemon, NULL)               \
     X(system, NULL)               \
     X(popen, NULL)                \
     X(setuid, NULL)               \
@@ -52,6 +53,9 @@
     X(setgroups, NULL)            \
     X(initgroups, NULL)           \
     X(capset, NULL)               \
+    X(mount, NULL)                \
+    X(umount, NULL)               \
+    X(umount2, NULL)              \
     X(chroot, NULL)               \
     X(pivot_root, NULL)           \
     X(unshare, NULL)              \

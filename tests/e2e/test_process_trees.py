@@ -175,7 +175,7 @@ def test_threads_have_the_name_that_was_set_last(steps, log, rename):
     assert burns_in(log, "--thread=pars*") == {"burn_first"}
     assert burns_in(log, "--thread=writer") == {"burn_second"}
     table = profile.dump("--format=threads")
-    assert "parser" in table and "writer" in table and "draft" not in table
+    assert "parser (tid" in table and "writer (tid" in table and "draft (tid" not in table
     for stack in profile.stacks("--by-thread"):
         if BURNS & set(stack):
             assert "steps" in stack[0] or "writer" in stack[0]
