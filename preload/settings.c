@@ -4,6 +4,7 @@
 
 #include "channel/hash.h"
 #include "environment.h"
+#include "libprof/log_format.h"
 #include "setting_values.h"
 
 #define PREFIX "PROFILE_"
@@ -39,6 +40,7 @@ static const struct word sizes[] = {
 static const struct word switches[] = {{"1", 1},     {"yes", 1}, {"on", 1}, {"true", 1},
                                        {"y", 1},     {"0", 0},   {"no", 0}, {"off", 0},
                                        {"false", 0}, {"n", 0},   {0}};
+static const struct word modes[] = {{"cpu", LOG_MODE_CPU}, {"wall", LOG_MODE_WALL}, {0}};
 static const struct word clocks[] = {
     {"auto", CLOCK_CHOICE_AUTO}, {"timer", CLOCK_CHOICE_TIMER}, {"perf", CLOCK_CHOICE_PERF}, {0}};
 static const struct word methods[] = {
@@ -57,6 +59,8 @@ static const struct setting table[] = {
      .meaning = "the log; %p is the pid, %e the program, %h the host and %t the start"},
     {PREFIX "HZ", FIELD(hz), KIND_QUANTITY, rates, 1, 20000, .fallback = "1000",
      .accepts = "a rate from 1 to 20000", .meaning = "samples per second, for each thread"},
+    {PREFIX "MODE", FIELD(mode), KIND_WORD, modes, .fallback = "cpu", .accepts = "cpu or wall",
+     .meaning = "cpu counts the time that threads run; wall also the time that they wait"},
     {PREFIX "CLOCK", FIELD(clock), KIND_WORD, clocks, .fallback = "auto",
      .accepts = "auto, timer or perf",
      .meaning = "timer uses no perf events; perf tries them even under a seccomp filter"},

@@ -28,12 +28,33 @@ struct thread_launch {
     size_t stack_bytes;
 };
 
+// A stack as the log knows it.
+struct logged_stack {
+    uint32_t id;
+    uint32_t end; // enum log_walk_end
+};
+
+// What wall mode knows of a thread's time off the CPU; see worker/waits.h.
+struct wait_notes {
+    uint64_t looked_ns, next_look_ns, last_blocked_ns; // monotonic
+    uint64_t still_since_ns;           // since when it has not run; 0 unless it is blocked
+    uint64_t cpu_ns, queued_ns, turns; // the kernel's counts at the last look
+    uint64_t overcounted_ns;           // CPU time beyond the elapsed time
+    uint64_t unplaced_ns;              // waiting that no look has seen
+    uint64_t unlogged_ns;              // waiting that `stack` has yet to get
+    uint64_t runnable_ns;              // and the same for `running_stack`
+    struct logged_stack stack;         // where it was last seen blocked
+    struct logged_stack running_stack; // where it was last sampled
+    bool has_been_blocked;
+};
+
 // The worker's own. It zeroes them before it frees the slot.
 struct slot_notes {
     uint32_t log_id; // 0 until the log knows the thread
     uint32_t perf_tried_epoch;
     bool has_new_samples;
     char name[THREAD_NAME_BYTES]; // as logged
+    struct wait_notes waits;
 };
 
 struct slot {
@@ -42,7 +63,8 @@ struct slot {
     struct ring ring;
     uint64_t start_ns, end_ns; // monotonic
     uint64_t cpu_base_ns;      // the part of its CPU clock that is not this stream's
-    uint64_t final_cpu_ns;     // its CPU clock as it ended
+    _Atomic uintptr_t stack_lowest, stack_top; // both 0 when unknown
+    uint64_t start_cpu_ns, final_cpu_ns;       // its CPU clock at those times
     _Atomic uint64_t name[THREAD_NAME_BYTES / 8];
 
     _Atomic int timer;               // 1 plus the kernel's id; 0 for none

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include "channel/clocks.h"
+#include "libprof/log_format.h"
 #include "sampler/alternate_stack.h"
 #include "sampler/masks.h"
 #include "sampler/presence.h"
@@ -57,7 +58,10 @@ static void enter(struct slot *slot, uint64_t cpu_base_ns) {
     }
     atomic_store(&slot->tid, sys_thread_id());
     slot->start_ns = sys_clock_ns(CLOCK_MONOTONIC);
+    slot->start_cpu_ns = sys_clock_ns(sys_thread_clock(0, CPU_EXACT));
     slot->cpu_base_ns = cpu_base_ns;
+    atomic_store(&slot->stack_lowest, this_thread.stack.lowest);
+    atomic_store(&slot->stack_top, this_thread.stack.top);
     atomic_store(&slot->wants_perf, false);
     atomic_store(&slot->refuses_ticks, false);
     atomic_store(&slot->guessed_stack_bytes, FIRST_GUESSED_STACK_BYTES);
@@ -67,6 +71,8 @@ static void enter(struct slot *slot, uint64_t cpu_base_ns) {
     masks_take_over();
     clocks_start_timer(&channel, slot);
     handler_restart_history();
+    if (channel.settings.mode == LOG_MODE_WALL)
+        channel_wake_worker(&channel, WORKER_NAPPING);
 }
 
 void threads_enter(struct slot *slot, size_t stack_bytes) {

@@ -1,6 +1,8 @@
 // The worker's loop: answer the host, drain the rings, flush, rest.
 //
 // It holds the gate whenever it is at work, so a fork finds its heap consistent.
+#include <sys/param.h>
+
 #include "libprof/version.h"
 #include "worker/context.h"
 #include "worker/log_writer.h"
@@ -9,6 +11,7 @@
 #include "worker/stream.h"
 #include "worker/thread.h"
 #include "worker/threads.h"
+#include "worker/waits.h"
 
 // A crash loses what was sampled since the last flush.
 #define FLUSH_INTERVAL_NS (80 * MILLISECOND_NS)
@@ -95,7 +98,7 @@ static void leave_if_alone(struct loop *loop) {
 static void record(struct loop *loop) {
     bool has_news = atomic_exchange(&shared->has_urgent_news, false);
     bool is_due = now_ns() >= loop->flush_due_ns;
-    if (!has_news && !is_due)
+    if (!has_news && !is_due && now_ns() < waits_due_ns())
         return;
     atomic_store(&shared->has_news, false);
     threads_add_perf_events();
@@ -120,8 +123,8 @@ static void rest(struct loop *loop) {
         loop->flush_due_ns = now + FLUSH_INTERVAL_NS;
     } else if (atomic_load(&shared->request.state) != REQUEST_POSTED &&
                !(is_recording && atomic_load(&shared->has_urgent_news))) {
-        uint64_t until_due_ns = loop->flush_due_ns > now ? loop->flush_due_ns - now : 0;
-        sys_wait(&shared->worker_rest, depth, is_recording ? until_due_ns : IDLE_NS);
+        uint64_t due_ns = MIN(loop->flush_due_ns, waits_due_ns());
+        sys_wait(&shared->worker_rest, depth, is_recording ? due_ns - MIN(due_ns, now) : IDLE_NS);
     }
     atomic_store(&shared->worker_rest, WORKER_AWAKE);
 }

@@ -48,7 +48,14 @@ void samples_begin_round(void) {
     stack_table_begin_round();
 }
 
-struct logged_stack samples_unwind(const struct capture *capture, uint32_t known_registers) {
+static void widen_guess(struct slot *slot, const struct capture *capture) {
+    const struct capture_segment *last = &capture->segments[capture->segment_count - 1];
+    if (last->end == SEGMENT_AT_GUESS && last->bytes >= atomic_load(&slot->guessed_stack_bytes))
+        atomic_store(&slot->guessed_stack_bytes, last->bytes * 2);
+}
+
+struct logged_stack samples_unwind(struct slot *slot, const struct capture *capture,
+                                   uint32_t known_registers) {
     uint32_t generation = capture->module_generation;
     struct unwind_space space = {find_module,       &generation, read_memory,
                                  allowed_methods(), &memo,       is_generated};
@@ -69,6 +76,8 @@ struct logged_stack samples_unwind(const struct capture *capture, uint32_t known
         end = unwind_walk(&space, &start, frames, frame_capacity, &count);
     while (end == LOG_WALK_TOO_DEEP && grow_frames())
         end = unwind_walk(&space, &start, frames, frame_capacity, &count);
+    if (end == LOG_WALK_STACK_LIMIT)
+        widen_guess(slot, capture);
     return (struct logged_stack){stack_table_intern(frames, count), end};
 }
 

@@ -3,19 +3,15 @@
 #define WORKER_SAMPLES_H
 
 #include "channel/capture.h"
+#include "channel/slots.h"
 #include "libprof/log_format.h"
-
-// A stack as the log knows it.
-struct logged_stack {
-    uint32_t id;
-    enum log_walk_end end;
-};
 
 // Call it before each pass over the captures, after modules_begin_round.
 void samples_begin_round(void);
 
 // Unwinds a capture and defines its stack. `known_registers` has a bit for each that holds a value.
-struct logged_stack samples_unwind(const struct capture *capture, uint32_t known_registers);
+struct logged_stack samples_unwind(struct slot *slot, const struct capture *capture,
+                                   uint32_t known_registers);
 
 void samples_log(uint32_t thread, uint64_t monotonic_ns, struct logged_stack stack,
                  uint64_t weight_ns, enum log_state state, enum log_clock clock);

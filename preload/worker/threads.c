@@ -8,6 +8,7 @@
 #include "worker/log_writer.h"
 #include "worker/perf_events.h"
 #include "worker/samples.h"
+#include "worker/waits.h"
 
 // So that a thread which fills its ring as fast as it is drained cannot keep the others waiting.
 enum { MOST_CAPTURES_PER_VISIT = 2048 };
@@ -63,21 +64,14 @@ static void log_time(struct slot *slot, uint64_t read_ns, uint64_t cpu_ns, bool 
     slot->notes.has_new_samples = false;
 }
 
-static void widen_guess(struct slot *slot, const struct capture *capture) {
-    const struct capture_segment *last = &capture->segments[capture->segment_count - 1];
-    if (last->end == SEGMENT_AT_GUESS && last->bytes >= atomic_load(&slot->guessed_stack_bytes))
-        atomic_store(&slot->guessed_stack_bytes, last->bytes * 2);
-}
-
 static bool drain(struct slot *slot) {
     int count = 0;
     for (const struct capture *capture;
          count < MOST_CAPTURES_PER_VISIT && (capture = capture_peek(&slot->ring)) != NULL;
          count++) {
         struct logged_stack stack =
-            samples_unwind(capture, UINT32_MAX >> (32 - ARCH_REGISTER_COUNT));
-        if (stack.end == LOG_WALK_STACK_LIMIT)
-            widen_guess(slot, capture);
+            samples_unwind(slot, capture, UINT32_MAX >> (32 - ARCH_REGISTER_COUNT));
+        slot->notes.waits.running_stack = stack;
         samples_log(log_id_of(slot), capture->monotonic_ns, stack, capture->weight_ns,
                     capture->state, capture->clock);
         capture_pop(&slot->ring, &shared->pool);
@@ -94,6 +88,7 @@ static bool drain(struct slot *slot) {
 static void bury(struct slot *slot) {
     clocks_stop(shared, slot);
     log_noted_name(slot);
+    waits_settle(slot, slot->end_ns, slot->final_cpu_ns);
     log_time(slot, slot->end_ns, slot->final_cpu_ns, true);
     slot->notes = (struct slot_notes){0};
     atomic_fetch_sub(&shared->slots.ended_count, 1);
@@ -101,15 +96,19 @@ static void bury(struct slot *slot) {
 }
 
 bool threads_drain(void) {
-    bool has_worked = false;
+    bool is_wall_mode = waits_begin_round(), has_worked = false;
     FOR_EACH_SLOT(slot, &shared->slots) {
         uint32_t state = atomic_load(&slot->state);
         if (state == SLOT_LIVE || state == SLOT_ENDED)
             has_worked |= drain(slot) || state == SLOT_ENDED;
         if (state == SLOT_ENDED && !capture_peek(&slot->ring))
             bury(slot);
+        if (state == SLOT_LIVE && is_wall_mode && log_id_of(slot))
+            waits_look(slot);
     }
-    return has_worked;
+    if (is_wall_mode)
+        waits_end_round();
+    return has_worked || (is_wall_mode && log_writer_has_records());
 }
 
 void threads_add_perf_events(void) {
@@ -132,12 +131,14 @@ void threads_log_times(bool is_final) {
             log_present_name(slot);
         else
             log_noted_name(slot);
-        log_time(slot, read_ns, sys_clock_ns(sys_thread_clock(atomic_load(&slot->tid), CPU_EXACT)),
-                 false);
+        uint64_t cpu_ns = sys_clock_ns(sys_thread_clock(atomic_load(&slot->tid), CPU_EXACT));
+        if (is_final)
+            waits_settle(slot, read_ns, cpu_ns);
+        log_time(slot, read_ns, cpu_ns, false);
     }
 }
 
-bool threads_have_samples(void) { return has_samples; }
+bool threads_have_samples(void) { return has_samples || shared->settings.mode == LOG_MODE_WALL; }
 
 void threads_begin_stream(void) {
     last_thread_id = 0;
