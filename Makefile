@@ -8,7 +8,7 @@ PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Iinclude
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Iinclude -iquote .
 PRELOAD_INCLUDES := -Ipreload -Ipreload/arch/$(ARCH)
 TOOL_INCLUDES := -Itools
 
@@ -37,7 +37,7 @@ $(BUILD)/obj/%.o: %.S | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(COMPILE)
 
-include preload/build.mk tools/build.mk tests/build.mk scripts/lint.mk
+include settings/build.mk preload/build.mk tools/build.mk tests/build.mk scripts/lint.mk
 -include $(if $(wildcard $(BUILD)/obj),$(call files,$(BUILD)/obj,*.d))
 
 deps: ## install the packages that building, testing and linting need

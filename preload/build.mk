@@ -4,7 +4,7 @@ UNWIND_LIBS := -ldw -lelf -lz -lzstd
 CHANNEL_SOURCES := $(wildcard preload/channel/*.c)
 SIGNAL_SOURCES := $(wildcard preload/sampler/signal/*.c) \
 	$(addprefix preload/channel/,capture.c clocks.c pool.c ring.c)
-LIBRARY_SOURCES := $(sort $(SIGNAL_SOURCES) $(CHANNEL_SOURCES) \
+LIBRARY_SOURCES := $(sort $(SIGNAL_SOURCES) $(CHANNEL_SOURCES) $(SETTINGS_SOURCES) \
 	$(wildcard preload/*.c preload/hooks/*.c preload/sampler/*.c preload/arch/$(ARCH)/hook_*.S))
 WORKER_SOURCES := $(wildcard preload/worker/*.c) $(CHANNEL_SOURCES) $(UNWIND_SOURCES)
 

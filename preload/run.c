@@ -6,8 +6,8 @@
 #include "channel/identity.h"
 #include "environment.h"
 #include "sampler/signal/state.h"
-#include "setting_values.h"
 #include "settings.h"
+#include "settings/values.h"
 
 #define RUN_VARIABLE "LIBPROF_RUN"
 #define PRELOAD_VARIABLE "LD_PRELOAD"

@@ -1,10 +1,10 @@
-// The table of settings: their names, defaults, help and how each is read.
+// Reads the settings from the environment.
 #ifndef PRELOAD_SETTINGS_H
 #define PRELOAD_SETTINGS_H
 
 #include <stdbool.h>
 
-#include "channel/settings.h"
+#include "settings/settings.h"
 
 // Where complaints and help go.
 typedef void settings_printer(const char *format, ...) __attribute__((format(printf, 1, 2)));

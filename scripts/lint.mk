@@ -1,8 +1,8 @@
 .PHONY: lint lint-format lint-shell lint-python lint-tidy lint-types format
 
-SOURCE_C := $(call files,include preload tools,*.c)
+SOURCE_C := $(call files,include preload settings tools,*.c)
 TEST_C := $(call files,tests,*.c)
-FORMATTED := $(SOURCE_C) $(TEST_C) $(call files,include preload tools tests,*.h) \
+FORMATTED := $(SOURCE_C) $(TEST_C) $(call files,include preload settings tools tests,*.h) \
 	$(call files,tests,*.cc)
 SHELL_SCRIPTS = $(shell grep -rlE '^\#(!.*sh| shellcheck shell=.*)$$' .ci scripts tests tools \
 	--exclude-dir=node_modules)

@@ -8,9 +8,9 @@
 
 #include "channel/lock.h"
 #include "channel/pool.h"
-#include "channel/settings.h"
 #include "channel/slots.h"
 #include "channel/sys.h"
+#include "settings/settings.h"
 
 enum {
     COMMAND_BYTES = 4096,

@@ -1,7 +1,8 @@
 // Reads values as people type them: in any letter case, with spaces around, with units.
-#ifndef PRELOAD_SETTING_VALUES_H
-#define PRELOAD_SETTING_VALUES_H
+#ifndef SETTINGS_VALUES_H
+#define SETTINGS_VALUES_H
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -19,6 +20,9 @@ struct word {
 };
 
 struct text text_trimmed(const char *start, size_t length);
+
+// Copies the text and ends it with a NUL. False when it does not fit.
+bool text_store(char field[PATH_MAX], struct text text);
 
 // Each of these returns false for text that is not of its kind.
 

@@ -1,6 +1,6 @@
-// The settings in force. preload/settings.c fills them in; everyone else only reads them.
-#ifndef CHANNEL_SETTINGS_H
-#define CHANNEL_SETTINGS_H
+// The settings in force. They are filled in through table.h; everyone else only reads them.
+#ifndef SETTINGS_SETTINGS_H
+#define SETTINGS_SETTINGS_H
 
 #include <limits.h>
 #include <stddef.h>

@@ -1,4 +1,4 @@
-#include "setting_values.h"
+#include "settings/values.h"
 
 #include <string.h>
 
@@ -13,6 +13,14 @@ struct text text_trimmed(const char *start, size_t length) {
     while (length > 0 && is_space(start[length - 1]))
         length--;
     return (struct text){start, length};
+}
+
+bool text_store(char field[PATH_MAX], struct text text) {
+    if (text.length >= PATH_MAX)
+        return false;
+    memcpy(field, text.start, text.length);
+    field[text.length] = '\0';
+    return true;
 }
 
 bool value_of_word(struct text text, const struct word *words, uint64_t *value) {

@@ -1,0 +1,96 @@
+#include "settings/table.h"
+
+#include <string.h>
+
+#include "libprof/log_format.h"
+
+#define PREFIX SETTING_PREFIX
+#define KIB UINT64_C(1024)
+
+static const struct word rates[] = {{"", 1}, {"Hz", 1}, {"k", 1000}, {"kHz", 1000}, {0}};
+static const struct word sizes[] = {
+    {"", 1},
+    {"B", 1},
+    {"bytes", 1},
+    {"k", KIB},
+    {"kB", KIB},
+    {"KiB", KIB},
+    {"M", KIB << 10},
+    {"MB", KIB << 10},
+    {"MiB", KIB << 10},
+    {"G", KIB << 20},
+    {"GB", KIB << 20},
+    {"GiB", KIB << 20},
+    {0},
+};
+static const struct word switches[] = {{"1", 1},     {"yes", 1}, {"on", 1}, {"true", 1},
+                                       {"y", 1},     {"0", 0},   {"no", 0}, {"off", 0},
+                                       {"false", 0}, {"n", 0},   {0}};
+static const struct word modes[] = {{"cpu", LOG_MODE_CPU}, {"wall", LOG_MODE_WALL}, {0}};
+static const struct word clocks[] = {
+    {"auto", CLOCK_CHOICE_AUTO}, {"timer", CLOCK_CHOICE_TIMER}, {"perf", CLOCK_CHOICE_PERF}, {0}};
+static const struct word methods[] = {
+    {"cfi", METHOD_CFI},
+    {"fp", METHOD_FRAME_POINTER},
+    {"scan", METHOD_SCAN},
+    {"all", METHOD_CFI | METHOD_FRAME_POINTER | METHOD_SCAN},
+    {0},
+};
+
+#define FIELD(name) offsetof(struct settings, name)
+
+const struct setting setting_table[] = {
+    {PREFIX "OUT", FIELD(out), KIND_PATTERN, .fallback = "prof.out",
+     .accepts = "a path, in which % comes only as %p, %e, %h, %t or %%",
+     .meaning = "the log; %p is the pid, %e the program, %h the host and %t the start"},
+    {PREFIX "HZ", FIELD(hz), KIND_QUANTITY, rates, 1, 20000, .fallback = "1000",
+     .accepts = "a rate from 1 to 20000", .meaning = "samples per second, for each thread"},
+    {PREFIX "MODE", FIELD(mode), KIND_WORD, modes, .fallback = "cpu", .accepts = "cpu or wall",
+     .meaning = "cpu counts the time that threads run; wall also the time that they wait"},
+    {PREFIX "CLOCK", FIELD(clock), KIND_WORD, clocks, .fallback = "auto",
+     .accepts = "auto, timer or perf",
+     .meaning = "timer uses no perf events; perf tries them even under a seccomp filter"},
+    {PREFIX "STACK_LIMIT", FIELD(stack_limit_bytes), KIND_QUANTITY, sizes, KIB, KIB << 20,
+     .fallback = "8M", .accepts = "a size from 1k to 1G",
+     .meaning = "the most stack bytes copied for one sample"},
+    {PREFIX "UNWIND", FIELD(unwind_methods), KIND_WORD_SET, methods, .fallback = "cfi,fp,scan",
+     .accepts = "a comma-separated list of cfi, fp and scan",
+     .meaning = "how stacks are walked: unwind tables, frame pointers, a checked scan"},
+    {PREFIX "DEBUG_DIRS", FIELD(debug_dirs), KIND_TEXT, .fallback = "",
+     .accepts = "colon-separated folders",
+     .meaning = "where separate debug files are looked for, before the system's"},
+    {PREFIX "HELP", FIELD(help), KIND_SWITCH, switches, .fallback = "0", .accepts = "1 or 0",
+     .meaning = "print this table"},
+    {PREFIX "VERBOSE", FIELD(verbose), KIND_SWITCH, switches, .fallback = "0", .accepts = "1 or 0",
+     .meaning = "print what the profiler does"},
+};
+
+const size_t setting_count = sizeof setting_table / sizeof *setting_table;
+_Static_assert(sizeof setting_table / sizeof *setting_table <= MOST_SETTINGS, "raise the limit");
+
+static bool has_known_placeholders(struct text text) {
+    for (size_t i = 0; i < text.length; i++)
+        if (text.start[i] == '%' && (++i == text.length || !strchr("peht%", text.start[i])))
+            return false;
+    return true;
+}
+
+bool setting_apply(const struct setting *setting, struct text text, struct settings *settings) {
+    void *field = (char *)settings + setting->offset;
+    uint64_t *number = field;
+    switch (setting->kind) {
+    case KIND_PATTERN:
+        return has_known_placeholders(text) && text_store(field, text);
+    case KIND_TEXT:
+        return text_store(field, text);
+    case KIND_SWITCH:
+    case KIND_WORD:
+        return value_of_word(text, setting->words, number);
+    case KIND_WORD_SET:
+        return value_of_word_set(text, setting->words, number);
+    case KIND_QUANTITY:
+        return value_of_quantity(text, setting->words, number) && *number >= setting->least &&
+               *number <= setting->most;
+    }
+    return false;
+}
