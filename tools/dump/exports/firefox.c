@@ -45,6 +45,8 @@ static void put_meta(struct json *json, const struct result *result) {
     json_string(json_key(json, "product"), profile_title(profile));
     json_double(json_key(json, "interval"), profile->hz ? 1e3 / (double)profile->hz : 1);
     put_ms(json_key(json, "startTime"), profile->start_unix_ns);
+    put_ms(json_key(json, "profilingStartTime"), profile->start_at_ns);
+    put_ms(json_key(json, "profilingEndTime"), profile->end_at_ns + 1); // a range excludes its end
     json_unsigned(json_key(json, "processType"), 0);
     json_unsigned(json_key(json, "stackwalk"), 1);
     json_bool(json_key(json, "symbolicated"), true); // or the viewer asks a remote server

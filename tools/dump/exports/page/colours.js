@@ -116,12 +116,13 @@ export class Colours {
             const group = module[func] || (kind[func] === "label" ? "labels" : name[func]);
             if (ns > 0) groups.set(group, { ns: ns + (groups.get(group)?.ns ?? 0), func });
         });
-        return [...groups]
+        const heaviest = [...groups]
             .sort((a, b) => b[1].ns - a[1].ns)
             .slice(0, LIBRARY_HUES.length)
             .map(([group, { ns, func }]) => ({
                 text: `${shortModule(group)} ${share(ns)}`,
                 colour: shade(this.tintOf(func)),
             }));
+        return heaviest.length > 0 ? [{ text: "Self time:" }, ...heaviest] : [];
     }
 }

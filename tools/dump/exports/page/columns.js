@@ -27,7 +27,8 @@ function nameColumn(nameOf) {
         key: nameOf,
         fill(row, cell) {
             cell.title = nameOf(row);
-            cell.append(make("button", "", shortName(nameOf(row))));
+            const name = make("bdi", "", shortName(cell.title));
+            cell.append(make("button", cell.title.includes("::") ? "scoped" : "", name));
         },
     };
 }

@@ -179,7 +179,7 @@ export class FlameGraph {
 
     /** @param {Box} box */
     labelOf(box) {
-        if (!box.parent) return box.totalNs > 0 ? "all" : "There are no samples to show.";
+        if (!box.parent) return "all";
         const name = this.tree.profile.data.functions.name[box.func];
         return box.marks & MARK_GUESS ? `${name} ?` : name;
     }

@@ -13,7 +13,7 @@ import { parseQuery } from "./search.js";
 import { FunctionTable } from "./table.js";
 import { ThreadPicker } from "./threads.js";
 import { Timeline } from "./timeline.js";
-import { duration, percent } from "./words.js";
+import { duration, percent, shortName } from "./words.js";
 
 const data = readData();
 const { functions, diff } = data;
@@ -42,7 +42,9 @@ const table = new FunctionTable(
  * @param {string} module
  */
 function isFound(name, module) {
-    return !matches || matches(name) || (module !== "" && matches(module));
+    return (
+        !matches || matches(name) || matches(shortName(name)) || (module !== "" && matches(module))
+    );
 }
 
 function tableRows() {
@@ -69,7 +71,8 @@ function markedFunctions() {
 function showStatus() {
     const wholeNs = times.nodeTotal[0];
     const parts = [];
-    if (wholeNs !== data.run.weightNs) parts.push(`${duration(wholeNs)} selected`);
+    if (wholeNs === 0) parts.push("There are no samples to show");
+    else if (wholeNs !== data.run.weightNs) parts.push(`${duration(wholeNs)} selected`);
     if (searchProblem) {
         parts.push(searchProblem);
     } else if (markedNodes) {

@@ -54,6 +54,7 @@ export function signedChange(diff, { baseNs, nowNs, isNoise }) {
  * @param {string} name
  */
 function withoutTemplates(name) {
+    if (!name.includes("<")) return name;
     let depth = 0;
     let kept = "";
     for (const part of name.split(/([<>])/)) {

@@ -1,0 +1,18 @@
+.PHONY: check-viewers viewer-packages lint-page
+
+VIEWER_MODULES := tests/viewers/node_modules
+
+check-viewers: all lint-page ## pass each export through its real viewer, and drive the page
+	PYTHONPATH=$(abspath tests/e2e) $(PYTEST) tests/viewers
+
+lint-page: $(VIEWER_MODULES)/.installed ## lint the page's sources and check their types
+	cd $(PAGE) && $(abspath $(VIEWER_MODULES))/.bin/biome ci --error-on-warnings .
+	$(VIEWER_MODULES)/.bin/tsc --project $(PAGE)
+
+# A Node.js from elsewhere brings its own npm, with which Debian's would conflict.
+viewer-packages: | $(AFTER_DEPS)
+	scripts/install-packages viewers $$(command -v npm >/dev/null || echo npm)
+
+$(VIEWER_MODULES)/.installed: tests/viewers/package-lock.json | viewer-packages
+	cd tests/viewers && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+	@touch $@

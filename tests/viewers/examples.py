@@ -1,0 +1,41 @@
+"""What the tests of the exports expect."""
+
+from collections import Counter
+
+import pytest
+
+from harness import PROGRAMS
+
+# Each name as it is recorded, and as it must be shown.
+HOSTILE_NAMES = {
+    "</script><script>document.title='taken'</script>": None,
+    "<!--<script>": None,
+    "<img src=x onerror=document.title='taken'>": None,
+    'quote " backslash \\ semicolon ; ampersand &amp;': None,
+    "__proto__": None,
+    "größe_大小": None,
+    "two\nlines \x1b[31m": "two\\x0alines \\x1b[31m",
+    "bad \udcff byte": "bad \\xff byte",
+}
+SHOWN_NAMES = {shown or name for name, shown in HOSTILE_NAMES.items()}
+HOSTILE_THREAD = "</option><h1>\"x"
+COMMAND = ["app", "</title></script><h1>"]
+
+HOT_LINE = next(number for number, line in enumerate((PROGRAMS / "named.c").open(), 1)
+                if "the hot line" in line)
+
+
+def export(profile, path, *options):
+    profile.dump("-o", path, *options)
+    return path
+
+
+def assert_same_as_folded(stacks, profile, *options):
+    """`stacks` yields the names of a stack, root first, and nanoseconds."""
+    sums = Counter()
+    for names, ns in stacks:
+        sums[tuple(name.replace(";", ":") for name in names)] += ns / 1000
+    expected = profile.stacks(*options)
+    assert expected
+    # `folded` rounds to microseconds, and leaves out what rounds to none.
+    assert {stack: us for stack, us in sums.items() if us >= 0.5} == pytest.approx(expected, abs=1)

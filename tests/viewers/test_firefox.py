@@ -1,0 +1,135 @@
+"""The Firefox export, as the viewer's own importer reads it in profiler-cli."""
+
+import json
+import os
+import signal
+import socket
+import tempfile
+from pathlib import Path
+
+import pytest
+
+import logs
+from examples import HOT_LINE, SHOWN_NAMES, assert_same_as_folded, export
+from harness import Profile, succeed
+from logs import Log
+
+PROFILER_CLI = Path(__file__).parent / "node_modules/.bin/profiler-cli"
+
+
+class Viewer:
+    def __init__(self, folder, symbol_server):
+        self.folder, self.symbol_server = folder, symbol_server
+
+    def run(self, *words):
+        return succeed([PROFILER_CLI, *words, "--session", "test"],
+                       env={"PROFILER_CLI_SESSION_DIR": self.folder,
+                            "PROFILER_CLI_NO_SYMBOLICATE": 1})
+
+    def load(self, profile):
+        """Returns the processes."""
+        path = export(profile, self.folder / "profile.json.gz")
+        self.run("load", path, "--symbol-server", self.symbol_server)
+        return json.loads(self.run("profile", "info", "--all", "--json"))["processes"]
+
+    def nodes(self, *threads):
+        """Yields the names above and at each node of these threads' call trees, and the node."""
+        for thread in threads:
+            tree = json.loads(self.run("thread", "samples-top-down", "--json", "--include-idle",
+                                       "--max-lines=10000", "--thread", thread["threadHandle"]))
+            assert tree["weightType"] == "tracing-ms"
+            pending = [((), node) for node in tree["regularCallTree"]["children"]]
+            while pending:
+                above, node = pending.pop()
+                names = (*above, node["name"])
+                pending += [(names, child) for child in node["children"]]
+                yield names, node
+
+    def stacks(self, *threads):
+        return [(names, node["selfSamples"] * 1e6) for names, node in self.nodes(*threads)]
+
+
+@pytest.fixture
+def viewer():
+    # The folder holds a socket, whose path must be short. The symbol server is a port that we hold
+    # and that refuses, in place of the remote one that is the default.
+    with tempfile.TemporaryDirectory() as folder, socket.socket() as port:
+        port.bind(("127.0.0.1", 0))
+        yield Viewer(Path(folder), f"http://127.0.0.1:{port.getsockname()[1]}")
+        # A faulty profile can hang the viewer's background process, which then ignores `stop`.
+        session = Path(folder) / "test.json"
+        if session.exists():
+            os.kill(json.loads(session.read_text())["pid"], signal.SIGKILL)
+
+
+def threads_of(processes):
+    return [thread for process in processes for thread in process["threads"]]
+
+
+def test_stacks_and_times_are_those_of_folded(viewer, any_profile):
+    assert_same_as_folded(viewer.stacks(*threads_of(viewer.load(any_profile))), any_profile)
+
+
+def test_threads_are_grouped_by_process_and_keep_their_own_stacks(viewer, mixed):
+    processes = viewer.load(mixed)
+    assert {(process["name"], process["pid"], thread["name"], thread["tid"])
+            for process in processes for thread in process["threads"]} == {
+        ("server", "100", "server", "100"), ("server", "100", "worker", "101"),
+        ("helper", "200", "helper", "200")}
+    worker, = (thread for thread in threads_of(processes) if thread["name"] == "worker")
+    assert_same_as_folded(viewer.stacks(worker), mixed, "--thread=worker")
+
+
+def test_the_programs_before_and_after_an_exec_stay_apart(viewer, tmp_path):
+    log = Log()
+    log.process("shell").sample("main;expand", 30).end(logs.BY_EXEC)
+    log.process("tool", start_at=30 * logs.MS).sample("main;work", 20)
+    processes = viewer.load(Profile(log.save(tmp_path / "log")))
+    assert {(process["name"], process["pid"]) for process in processes} == {
+        ("shell", "100"), ("tool", "100.1")}
+
+
+def test_waiting_uses_no_cpu(viewer, waiting):
+    cpu_ms = {thread["name"]: thread["cpuMs"] for thread in threads_of(viewer.load(waiting))}
+    assert cpu_ms == {"app": pytest.approx(40, abs=1), "parked": 0}  # it skips the first sample
+
+
+def test_an_inlined_function_is_known_as_one(viewer, recorded):
+    nodes = {names[-2:]: node for names, node in viewer.nodes(*threads_of(viewer.load(recorded)))}
+    assert nodes["churn", "stir"]["inlineStatus"] == "inlined"
+    assert nodes["churn", "stir"]["nameWithLibrary"] == "named!stir"
+    assert "inlineStatus" not in nodes["main", "churn"]
+
+
+def test_frames_have_their_files_and_lines(recorded):
+    shared = json.loads(recorded.dump("--format=firefox"))["shared"]
+    strings, functions, frames = shared["stringArray"], shared["funcTable"], shared["frameTable"]
+    stir = functions["name"].index(strings.index("stir"))
+    assert strings[shared["sources"]["filename"][functions["source"][stir]]].endswith("/named.c")
+    assert (stir, HOT_LINE) in zip(frames["func"], frames["line"])
+
+
+def test_a_library_has_the_id_that_symbol_servers_know(tmp_path):
+    log = Log()
+    process = log.process()
+    module = process.module("/nowhere/lib.so", bytes(range(0xa0, 0xb4)))
+    process.sample([process.frame(module, 0x1000)])
+    library, = json.loads(Profile(log.save(tmp_path / "log")).dump("--format=firefox"))["libs"]
+    assert library["breakpadId"] == "A3A2A1A0A5A4A7A6A8A9AAABACADAEAF0"
+
+
+def test_hostile_names_stay_text(viewer, hostile):
+    leaves = {names[-1] for names, _ in viewer.nodes(*threads_of(viewer.load(hostile)))}
+    assert leaves == SHOWN_NAMES | {"main"}
+
+
+def test_a_run_without_samples_still_loads(viewer, tmp_path):
+    log = Log()
+    log.process("brief")
+    processes = viewer.load(Profile(log.save(tmp_path / "log")))
+    assert [thread["name"] for thread in threads_of(processes)] == ["brief"]
+
+
+def test_what_a_filter_removed_is_not_in_the_file(mixed):
+    strings = json.loads(mixed.dump("--format=firefox", "--ignore=parse"))["shared"]["stringArray"]
+    assert "compare" in strings and "scan" not in strings
