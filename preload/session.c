@@ -50,7 +50,19 @@ static void start_clocks(void) {
         handler_restart_history();
 }
 
+// A child starts its worker from what this image's first one learns as it starts.
+static void await_first_worker(void) {
+    if (channel.process.is_forked || atomic_load(&channel.request.state) != REQUEST_POSTED ||
+        channel.request.kind != REQUEST_BEGIN)
+        return;
+    struct turn turn = worker_link_take_turn();
+    worker_link_await(turn);
+    worker_link_end_turn(turn);
+}
+
 static void before_fork(void) {
+    if (presence_is_active())
+        await_first_worker();
     bool has_gate = presence_is_active() && lock_acquire(&channel.worker_gate);
     forks_with_gate = forks_with_gate << 1 | has_gate;
 }

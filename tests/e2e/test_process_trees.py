@@ -59,6 +59,13 @@ def test_forks_and_execs_share_one_log(steps, log):
     assert (info["processes"], info["complete"]) == (3, True)
 
 
+def test_fork_that_comes_before_the_worker_has_run_is_recorded(steps, log):
+    # On one CPU, a new image is likely to reach its fork before its worker gets a turn.
+    one_cpu = ["taskset", "--cpu-list", min(os.sched_getaffinity(0))]
+    command = [*one_cpu, "sh", "-c", '"$@"; ' * 10 + "true", "sh", *steps("fork")]
+    assert record(command, log).info()["processes"] == 21
+
+
 def test_child_does_not_repeat_the_time_of_its_parent(steps, log):
     profile = record(steps("first=0.2 fork exec fork exec"), log)
     assert time_in(profile.stacks(), "burn_first") == pytest.approx(200_000, rel=0.3)
