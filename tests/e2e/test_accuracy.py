@@ -1,0 +1,175 @@
+"""The time in a profile is the time that the program spent, in the place where it spent it."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+from harness import (BUILD, LIBRARY, Profile, compile_program, preload, record, record_workload,
+                     run, sampled_time, succeed, time_in, whole_share)
+
+TOTAL_TOLERANCE = 0.08
+SPLIT_TOLERANCE = 0.15
+AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+
+
+@pytest.fixture(scope="module")
+def public():
+    """A folder with the libraries in it that, unlike pytest's, an ordinary user can work in."""
+    with tempfile.TemporaryDirectory() as name:
+        os.chmod(name, 0o777)
+        for library in LIBRARY, BUILD / "libprof-worker.so":
+            shutil.copy(library, name)
+        yield Path(name)
+
+
+@pytest.fixture(scope="module")
+def splits(public):
+    return compile_program("splits.c", public / "splits")
+
+
+@pytest.fixture(scope="module")
+def perf_access(public):
+    return compile_program("perf_access.c", public / "perf_access", "-lseccomp")
+
+
+@pytest.fixture(scope="module")
+def timed(public):
+    """Leaves the command's CPU time in the file cpu_time."""
+    return [compile_program("tree_cpu_time.c", public / "tree_cpu_time"), "cpu_time"]
+
+
+@pytest.fixture
+def log(tmp_path):
+    return tmp_path / "run.prof"
+
+
+def gets_perf_events(perf_access, prefix=()):
+    is_filtered = "Seccomp:\t2" in Path("/proc/self/status").read_text()
+    return not is_filtered and run([*prefix, perf_access]).returncode == 0
+
+
+@pytest.fixture
+def perf_events(perf_access):
+    if not gets_perf_events(perf_access):
+        pytest.skip("needs perf events")
+
+
+def assignments(environment):
+    return ["env", *(f"{name}={value}" for name, value in environment.items())]
+
+
+def check_all_time_has_whole_stacks(profile):
+    stacks, info = profile.stacks(), profile.info()
+    charged_us = int(profile.log.with_name("cpu_time").read_text())
+    assert whole_share(stacks) >= 0.99
+    assert sampled_time(stacks) == approx(charged_us - info["profiler_cpu_ns"] / 1000,
+                                          rel=TOTAL_TOLERANCE)
+    assert info["sampled_ns"] == approx(info["cpu_ns"], rel=TOTAL_TOLERANCE)
+    assert (info["lost_samples"], info["complete"]) == (0, True)
+
+
+@pytest.mark.parametrize("workload, landmark", [
+    ("wl_python", "Py_BytesMain"), ("wl_sqlite", "sqlite3_step"), ("wl_cxx", "main")])
+def test_real_program_has_all_its_time_on_whole_stacks(tmp_path, timed, workload, landmark):
+    prefix = [*timed, *assignments(preload(tmp_path / f"{workload}.prof"))]
+    profile = record_workload(workload, tmp_path, env={"PROF": " ".join(map(str, prefix))})
+    check_all_time_has_whole_stacks(profile)
+    stacks = profile.stacks()
+    assert time_in(stacks, "__libc_start_main", landmark) > 0.9 * sampled_time(stacks)
+
+
+def test_threaded_program_has_all_its_time_on_whole_stacks(log, timed, splits):
+    succeed([*timed, *assignments(preload(log)), splits, "threads"], cwd=log.parent)
+    check_all_time_has_whole_stacks(Profile(log))
+
+
+@pytest.mark.parametrize("hz", [99, 1000])
+@pytest.mark.parametrize("standing", ["root", "user", "refused"])
+def test_splits_between_threads_and_with_the_kernel_are_true(public, splits, perf_access,
+                                                             standing, hz):
+    is_root, is_refused = os.geteuid() == 0, standing == "refused"
+    if standing == "root" and not is_root:
+        pytest.skip("needs root")
+    prefix = {"root": [], "user": AS_NOBODY * is_root, "refused": [perf_access]}[standing]
+    log = public / f"{standing}-{hz}.prof"
+    # Under a filter, only PROFILE_CLOCK=perf makes the call that is then refused.
+    settings = {**preload(log, hz=hz, clock="perf" if is_refused else "auto"),
+                "LD_PRELOAD": public / LIBRARY.name}
+    result = run([*prefix, *assignments(settings), splits, "threads"], cwd=public)
+    assert result.returncode == 0
+    assert len(result.stderr.splitlines()) == is_refused
+    assert ("the kernel refused them" in result.stderr) == is_refused
+
+    profile = Profile(log)
+    assert ("perf" in profile.info()["clocks"]) == gets_perf_events(perf_access, prefix)
+    light, heavy = profile.stacks("--thread=light"), profile.stacks("--thread=heavy")
+    kernel_us = time_in(heavy, "[kernel]")
+    assert sampled_time(light) == approx(600_000, rel=SPLIT_TOLERANCE)
+    assert sampled_time(heavy) == approx(2_200_000, rel=SPLIT_TOLERANCE)
+    assert kernel_us == approx(1_000_000, rel=SPLIT_TOLERANCE)
+    assert sampled_time(heavy) - kernel_us == approx(1_200_000, rel=SPLIT_TOLERANCE)
+    assert time_in(heavy, "burn_in_kernel", "[kernel]") == approx(1_000_000, rel=SPLIT_TOLERANCE)
+    assert time_in(light, "burn_heavy") == time_in(heavy, "burn_light") == 0
+
+
+def test_default_rate_is_reached_with_perf_events(log, splits, perf_events):
+    info = record([splits, "cycle"], log).info()  # which spends all its time in user code
+    assert 900 <= info["samples"] / (info["cpu_ns"] / 1e9) <= 1100
+
+
+def test_split_within_a_cycle_of_one_millisecond_is_true(log, splits, perf_events):
+    lines = succeed([splits, "cycle"], env=preload(log)).splitlines()
+    turns = {name: int(count) for name, count in map(str.split, lines)}
+    stacks = Profile(log).stacks()
+    for part in "early_in_cycle", "late_in_cycle":
+        assert time_in(stacks, part) / sampled_time(stacks) == approx(
+            turns[part] / sum(turns.values()), rel=SPLIT_TOLERANCE)
+
+
+def test_weights_add_up_at_ten_kilohertz(log, splits, perf_events):
+    info = record([splits, "depth", 1], log, hz="10kHz").info()
+    assert info["samples"] > 1.2 * 8000
+    assert info["sampled_ns"] + info["lost_ns"] == approx(info["cpu_ns"], rel=TOTAL_TOLERANCE)
+
+
+@pytest.mark.parametrize("clock", ["auto", "timer"])
+def test_deep_stack_keeps_its_share_beside_a_shallow_one(log, splits, clock):
+    # Two megabytes, which is too much to copy at every tick of either clock.
+    stacks = record([splits, "depth", 2000], log, clock=clock).stacks()
+    assert time_in(stacks, "main", "burn_deep") == approx(600_000, rel=SPLIT_TOLERANCE)
+    assert time_in(stacks, "main", "burn_shallow") == approx(600_000, rel=SPLIT_TOLERANCE)
+    assert {stack.count("descend") for stack in stacks if "burn_deep" in stack} == {2000}
+
+
+def test_stack_beyond_the_limit_is_marked_and_keeps_its_time(log, splits):
+    profile = record([splits, "depth", 200], log, stack_limit="64k")
+    stacks = profile.stacks()
+    for stack in stacks:
+        if "burn_deep" in stack:
+            assert stack[:2] == ("[truncated]", "descend")
+            assert 60 <= stack.count("descend") <= 64
+    assert time_in(stacks, "burn_deep") == approx(600_000, rel=SPLIT_TOLERANCE)
+    assert time_in(stacks, "_start", "burn_shallow") == approx(600_000, rel=SPLIT_TOLERANCE)
+    assert profile.info()["truncated_ns"] == approx(600e6, rel=SPLIT_TOLERANCE)
+    assert "PROFILE_STACK_LIMIT" in profile.dump()
+
+
+@pytest.mark.parametrize("clock", ["auto", "timer"])
+def test_full_ring_counts_the_loss_and_its_weight(log, splits, clock):
+    hold = log.with_name("hold")
+    hold.touch()
+    succeed([splits, "outrun", 900], env={**preload(log, clock=clock), "LIBPROF_TEST_HOLD": hold})
+    stacks, info = Profile(log).stacks(), Profile(log).info()
+    kept_us, lost_us = time_in(stacks, "burn_deep"), stacks[("[lost]",)]
+    assert kept_us > 0 and lost_us > 400_000
+    assert lost_us == approx(info["lost_ns"] / 1000, abs=1)
+    # No sample weighs less than a period, and these weigh about a tick of at most 10 ms.
+    assert 0.9e6 < info["lost_ns"] / info["lost_samples"] < 20e6
+    assert sampled_time(stacks) + lost_us == approx(1_600_000, rel=TOTAL_TOLERANCE)
+    assert time_in(stacks, "burn_shallow") > 300_000
+    assert {(stack[0], stack.count("descend"))
+            for stack in stacks if "burn_deep" in stack} == {("_start", 900)}
