@@ -62,23 +62,32 @@ def assignments(environment):
     return ["env", *(f"{name}={value}" for name, value in environment.items())]
 
 
-def check_all_time_has_whole_stacks(profile):
-    stacks, info = profile.stacks(), profile.info()
-    charged_us = int(profile.log.with_name("cpu_time").read_text())
-    assert whole_share(stacks) >= 0.99
-    assert sampled_time(stacks) == approx(charged_us - info["profiler_cpu_ns"] / 1000,
-                                          rel=TOTAL_TOLERANCE)
-    assert info["sampled_ns"] == approx(info["cpu_ns"], rel=TOTAL_TOLERANCE)
-    assert (info["lost_samples"], info["complete"]) == (0, True)
+def check_all_time_has_whole_stacks(*profiles):
+    sampled_ns = charged_ns = logged_ns = 0
+    for profile in profiles:
+        info = profile.info()
+        assert whole_share(profile.stacks()) >= 0.99
+        assert (info["lost_samples"], info["complete"]) == (0, True)
+        sampled_ns += info["sampled_ns"]
+        logged_ns += info["cpu_ns"]
+        charged_ns += 1000 * int(profile.log.with_name("cpu_time").read_text())
+        charged_ns -= info["profiler_cpu_ns"]
+    assert sampled_ns == approx(charged_ns, rel=TOTAL_TOLERANCE)
+    assert sampled_ns == approx(logged_ns, rel=TOTAL_TOLERANCE)
 
 
-@pytest.mark.parametrize("workload, landmark", [
-    ("wl_python", "Py_BytesMain"), ("wl_sqlite", "sqlite3_step"), ("wl_cxx", "main")])
-def test_real_program_has_all_its_time_on_whole_stacks(tmp_path, timed, workload, landmark):
-    prefix = [*timed, *assignments(preload(tmp_path / f"{workload}.prof"))]
-    profile = record_workload(workload, tmp_path, env={"PROF": " ".join(map(str, prefix))})
-    check_all_time_has_whole_stacks(profile)
-    stacks = profile.stacks()
+# Kernel time is sampled only on ticks, so the more a workload has, the more runs its total needs.
+@pytest.mark.parametrize("workload, landmark, runs", [
+    ("wl_python", "Py_BytesMain", 2), ("wl_sqlite", "sqlite3_step", 3), ("wl_cxx", "main", 1)])
+def test_real_program_has_all_its_time_on_whole_stacks(tmp_path_factory, timed, workload, landmark,
+                                                       runs):
+    def profile_in(folder):
+        prefix = [*timed, *assignments(preload(folder / f"{workload}.prof"))]
+        return record_workload(workload, folder, env={"PROF": " ".join(map(str, prefix))})
+
+    profiles = [profile_in(tmp_path_factory.mktemp(workload)) for _ in range(runs)]
+    check_all_time_has_whole_stacks(*profiles)
+    stacks = profiles[0].stacks()
     assert time_in(stacks, "__libc_start_main", landmark) > 0.9 * sampled_time(stacks)
 
 
@@ -128,6 +137,11 @@ def test_split_within_a_cycle_of_one_millisecond_is_true(log, splits, perf_event
     for part in "early_in_cycle", "late_in_cycle":
         assert time_in(stacks, part) / sampled_time(stacks) == approx(
             turns[part] / sum(turns.values()), rel=SPLIT_TOLERANCE)
+
+
+def test_kernel_time_in_step_with_the_ticks_is_not_inflated(log, splits, perf_events):
+    info = record([splits, "straddle"], log).info()
+    assert info["sampled_ns"] == approx(info["cpu_ns"], rel=TOTAL_TOLERANCE)
 
 
 def test_weights_add_up_at_ten_kilohertz(log, splits, perf_events):

@@ -41,12 +41,12 @@ struct tick_weights weights_of_timer_tick(struct tick_history *history, struct c
     // only where it was unblocked. That time is not sampled.
     if (user_ns > 2 * tick_ns + tick_ns / 2)
         return (struct tick_weights){0, 0};
-    if (has_perf_event)
-        return (struct tick_weights){0, system_ns};
-    if (system_ns == 0)
-        return (struct tick_weights){elapsed_ns, 0};
-    uint64_t user_part_ns = user_ns < elapsed_ns ? user_ns : elapsed_ns / 2;
-    return (struct tick_weights){user_part_ns, elapsed_ns - user_part_ns};
+
+    // The ticks only divide the exact time: each is charged whole to a thread that shares its CPU.
+    uint64_t user_part_ns = elapsed_ns;
+    if (system_ns > 0)
+        user_part_ns = user_ns < elapsed_ns ? user_ns : elapsed_ns / 2;
+    return (struct tick_weights){has_perf_event ? 0 : user_part_ns, elapsed_ns - user_part_ns};
 }
 
 uint64_t weights_thin(uint32_t *credit, uint64_t weight_ns, uint64_t least_ns) {

@@ -12,9 +12,9 @@ DEFINE_BURN(burn_heavy)
 DEFINE_BURN(burn_deep)
 DEFINE_BURN(burn_shallow)
 
-// Each call takes the kernel thousands of times as long as the loop around it takes.
+// Each call takes the kernel hundreds of times as long as the loop around it takes.
 FRAME void burn_in_kernel(double seconds) {
-    static char bytes[256 * 1024];
+    static char bytes[64 * 1024];
     FOR_CPU_SECONDS(seconds)
         CHECK(getrandom(bytes, sizeof bytes, 0) > 0);
 }
@@ -72,6 +72,20 @@ static void split_each_millisecond(int unused) {
     printf("early_in_cycle %ld\nlate_in_cycle %ld\n", early, late);
 }
 
+// Works in the kernel across each tick and sleeps between ticks, so each is charged to it in full.
+static void straddle_ticks(int unused) {
+    (void)unused;
+    struct timespec tick;
+    CHECK(clock_getres(CLOCK_MONOTONIC_COARSE, &tick) == 0);
+    FOR_CPU_SECONDS(0.5) {
+        int64_t start_ns = monotonic_ns();
+        int64_t wake_ns = (start_ns / tick.tv_nsec + 1) * tick.tv_nsec - tick.tv_nsec / 4;
+        if (wake_ns > start_ns)
+            CHECK(usleep((wake_ns - start_ns) / 1000) == 0);
+        burn_in_kernel((double)tick.tv_nsec / 2e9);
+    }
+}
+
 FRAME void descend(int levels, double seconds) {
     char frame[LEVEL_BYTES];
     USE(frame);
@@ -101,9 +115,8 @@ static const struct {
     const char *name;
     void (*run)(int number);
 } splits[] = {
-    {"threads", split_between_threads},
-    {"cycle", split_each_millisecond},
-    {"depth", split_by_depth},
+    {"threads", split_between_threads}, {"cycle", split_each_millisecond},
+    {"straddle", straddle_ticks},       {"depth", split_by_depth},
     {"outrun", outrun_worker},
 };
 

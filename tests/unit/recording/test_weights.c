@@ -47,6 +47,13 @@ START_TEST(beside_a_perf_event_the_timer_counts_only_the_kernel) {
 }
 END_TEST
 
+START_TEST(a_tick_shared_with_another_thread_weighs_only_what_this_one_ran) {
+    begin(0);
+    expect(tick(TICK_NS, 0, 1, true), 0, TICK_NS);
+    expect(tick(MS, 0, 1, true), 0, MS);
+}
+END_TEST
+
 START_TEST(time_with_the_signal_blocked_goes_to_no_stack) {
     begin(0);
     expect(tick(50 * TICK_NS, 50, 0, false), 0, 0);
@@ -58,7 +65,7 @@ START_TEST(a_reading_that_steps_back_adds_no_time) {
     begin(0);
     now.system_ns -= TICK_NS;
     expect(tick(TICK_NS, 1, 0, true), 0, 0);
-    expect(tick(TICK_NS, 0, 2, true), 0, TICK_NS);
+    expect(tick(2 * TICK_NS, 1, 2, true), 0, TICK_NS);
 }
 END_TEST
 
@@ -115,6 +122,7 @@ void add_weights_tests(TCase *tests) {
     tcase_add_test(tests, a_tick_weighs_the_time_since_the_last_in_the_state_it_landed_in);
     tcase_add_test(tests, only_the_first_tick_is_rounded_up);
     tcase_add_test(tests, beside_a_perf_event_the_timer_counts_only_the_kernel);
+    tcase_add_test(tests, a_tick_shared_with_another_thread_weighs_only_what_this_one_ran);
     tcase_add_test(tests, time_with_the_signal_blocked_goes_to_no_stack);
     tcase_add_test(tests, a_reading_that_steps_back_adds_no_time);
     tcase_add_test(tests, a_heavy_enough_sample_is_not_thinned);
