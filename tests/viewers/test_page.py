@@ -156,6 +156,17 @@ def test_a_name_in_the_table_leads_to_its_heaviest_box(page):
     assert page.text("#status") == "500 ms marked (50.0%)"
 
 
+def test_unnamed_code_is_found_by_the_short_name_that_is_shown(open_page, tmp_path):
+    log = Log()
+    process = log.process()
+    module = process.module("/nowhere/libz.so.1.2.13")
+    process.sample(["main", process.frame(module, 0x5808, function_start=0x5800)], 10)
+    page = open_page(Profile(log.save(tmp_path / "log")))
+    page.search("libz+0x5800")
+    assert page.table() == [["100%", "100%", "libz+0x5800", "libz"]]
+    assert page.hover(2, 0.5)[0] == "libz.so.1.2.13+0x5800"
+
+
 def test_kernel_time_is_its_callers_self_time(open_page, mixed):
     found = shares(open_page(mixed))
     assert (found["write"], found["[kernel]"]) == (("11.8%", "11.8%"), ("0.0%", "11.8%"))
@@ -250,6 +261,8 @@ def test_the_page_opens_at_the_end_of_a_very_long_trunk(open_page, tmp_path):
         .sample(["deep"] * 50_000 + ["fork", "right"], 4)
     page = open_page(Profile(log.save(tmp_path / "log")))
     assert page.details()[0] == "fork" and re.match(r"▲ 49,9\d\d rows", page.text("#rows-above"))
+    page.drag_timeline(0.1, 0.9)
+    assert page.details()[0] == "fork" and page.text("#rows-above")
     assert shares(page)["deep"] == ("0.0%", "100%")
 
 
@@ -262,7 +275,7 @@ def test_a_hundred_thousand_stacks_stay_exact_in_a_small_document(open_page, tmp
     page = open_page(Profile(log.save(tmp_path / "log")))
     assert page.driver.execute_script("return document.querySelectorAll('*').length") < 1000
     page.find("#more").click()
-    assert len(page.table()) == 200
+    assert len(page.table()) == 120
     page.search("leaf99")
     assert page.text("#status") == "1.00 s marked (1.0%)"
     page.click_box(3, 0.505)

@@ -52,14 +52,27 @@ export class FlameGraph {
     }
 
     /**
-     * Keeps the zoom as far as the new tree has the same path.
+     * Keeps the zoom, the cursor and the scrolling as far as the new tree has the same paths.
      * @param {BoxTree} tree
      */
     show(tree) {
-        const keepsZoom = tree.isInverted === this.tree.isInverted;
-        const path = keepsZoom ? lineageOf(this.zoomed).slice(1) : [];
+        const isTurnedOver = tree.isInverted !== this.tree.isInverted;
         this.tree = tree;
-        this.zoom(tree.follow(path.map((box) => box.func)));
+        if (isTurnedOver) {
+            this.zoom(tree.root);
+            this.skipTrunk();
+            return;
+        }
+        const counterpart = (/** @type {Box} */ box) =>
+            tree.follow(
+                lineageOf(box)
+                    .slice(1)
+                    .map(({ func }) => func),
+            );
+        this.zoomed = counterpart(this.zoomed);
+        this.cursor = counterpart(this.cursor);
+        this.describe(this.cursor, tree);
+        this.layOutAgain();
     }
 
     /** @param {boolean[] | null} functions */
@@ -109,7 +122,7 @@ export class FlameGraph {
     }
 
     layOutAgain() {
-        this.rows.length = this.zoomed.depth + 1;
+        this.rows = lineageOf(this.zoomed).map((box) => [box]);
         this.draw();
     }
 

@@ -147,6 +147,7 @@ function onReset() {
     flame.zoom(flame.tree.root);
     onSelection();
     onSearch();
+    flame.skipTrunk();
 }
 
 /** @param {KeyboardEvent} event */

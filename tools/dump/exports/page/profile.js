@@ -75,6 +75,7 @@ export class Profile {
         const functionSelf = new Float64Array(this.functionCount);
         const functionTotal = new Float64Array(this.functionCount);
         for (let node = this.nodeCount - 1; node > 0; node--) {
+            if (nodeTotal[node] === 0) continue;
             const owner = nodes.marks[node] & MARK_CALLERS_TIME ? nodes.parent[node] : node;
             nodeTotal[nodes.parent[node]] += nodeTotal[node];
             functionSelf[nodes.func[owner]] += nodeSelf[node];

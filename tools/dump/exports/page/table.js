@@ -11,7 +11,7 @@ import { counted } from "./words.js";
  * @property {(row: number, cell: HTMLElement) => void} fill
  */
 
-const ROWS_AT_A_TIME = 100;
+const ROWS_AT_A_TIME = 60;
 
 export class FunctionTable {
     /**
