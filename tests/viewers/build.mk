@@ -2,7 +2,9 @@
 
 VIEWER_MODULES := tests/viewers/node_modules
 
-check-viewers: all lint-page ## pass each export through its real viewer, and drive the page
+# `all` comes second, because the libraries that it needs may only just have been installed.
+check-viewers: lint-page ## pass each export through its real viewer, and drive the page
+	$(MAKE) all
 	PYTHONPATH=$(abspath tests/e2e) $(PYTEST) tests/viewers
 
 lint-page: $(VIEWER_MODULES)/.installed ## lint the page's sources and check their types
@@ -11,7 +13,7 @@ lint-page: $(VIEWER_MODULES)/.installed ## lint the page's sources and check the
 
 # A Node.js from elsewhere brings its own npm, with which Debian's would conflict.
 viewer-packages: | $(AFTER_DEPS)
-	scripts/install-packages viewers $$(command -v npm >/dev/null || echo npm)
+	scripts/install-packages build viewers $$(command -v npm >/dev/null || echo npm)
 
 $(VIEWER_MODULES)/.installed: tests/viewers/package-lock.json | viewer-packages
 	cd tests/viewers && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error

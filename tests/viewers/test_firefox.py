@@ -2,41 +2,56 @@
 
 import json
 import os
-import signal
 import socket
+import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
 
 import logs
 from examples import HOT_LINE, SHOWN_NAMES, assert_same_as_folded, export
-from harness import Profile, succeed
+from harness import Profile, run, succeed
 from logs import Log
 
 PROFILER_CLI = Path(__file__).parent / "node_modules/.bin/profiler-cli"
+SESSION = ["--session", "test"]
 
 
 class Viewer:
-    def __init__(self, folder, symbol_server):
-        self.folder, self.symbol_server = folder, symbol_server
+    """profiler-cli's `load` gives its daemon half a second to start, which a busy machine misses.
+    So the daemon is our own child here."""
 
-    def run(self, *words):
-        return succeed([PROFILER_CLI, *words, "--session", "test"],
-                       env={"PROFILER_CLI_SESSION_DIR": self.folder,
-                            "PROFILER_CLI_NO_SYMBOLICATE": 1})
+    def __init__(self, folder, symbol_server):
+        self.folder, self.symbol_server, self.daemon = folder, symbol_server, None
+        self.env = {"PROFILER_CLI_SESSION_DIR": str(folder), "PROFILER_CLI_NO_SYMBOLICATE": "1"}
+
+    def ask(self, *words):
+        return json.loads(succeed([PROFILER_CLI, *words, "--json", *SESSION], env=self.env))
+
+    def is_ready(self):
+        # A question that comes before the socket is there makes the client delete the session.
+        return (any(path.is_socket() for path in self.folder.iterdir())
+                and run([PROFILER_CLI, "status", *SESSION], env=self.env).returncode == 0)
 
     def load(self, profile):
         """Returns the processes."""
         path = export(profile, self.folder / "profile.json.gz")
-        self.run("load", path, "--symbol-server", self.symbol_server)
-        return json.loads(self.run("profile", "info", "--all", "--json"))["processes"]
+        self.daemon = subprocess.Popen(
+            [PROFILER_CLI, "--daemon", path, *SESSION, "--symbol-server", self.symbol_server],
+            env={**os.environ, **self.env})
+        give_up_at = time.monotonic() + 60
+        while not self.is_ready():
+            assert self.daemon.poll() is None and time.monotonic() < give_up_at
+            time.sleep(0.05)
+        return self.ask("profile", "info", "--all")["processes"]
 
     def nodes(self, *threads):
         """Yields the names above and at each node of these threads' call trees, and the node."""
         for thread in threads:
-            tree = json.loads(self.run("thread", "samples-top-down", "--json", "--include-idle",
-                                       "--max-lines=10000", "--thread", thread["threadHandle"]))
+            tree = self.ask("thread", "samples-top-down", "--include-idle", "--max-lines=10000",
+                            "--thread", thread["threadHandle"])
             assert tree["weightType"] == "tracing-ms"
             pending = [((), node) for node in tree["regularCallTree"]["children"]]
             while pending:
@@ -55,11 +70,11 @@ def viewer():
     # and that refuses, in place of the remote one that is the default.
     with tempfile.TemporaryDirectory() as folder, socket.socket() as port:
         port.bind(("127.0.0.1", 0))
-        yield Viewer(Path(folder), f"http://127.0.0.1:{port.getsockname()[1]}")
-        # A faulty profile can hang the viewer's background process, which then ignores `stop`.
-        session = Path(folder) / "test.json"
-        if session.exists():
-            os.kill(json.loads(session.read_text())["pid"], signal.SIGKILL)
+        viewer = Viewer(Path(folder), f"http://127.0.0.1:{port.getsockname()[1]}")
+        yield viewer
+        if viewer.daemon:
+            viewer.daemon.kill()  # a faulty profile can hang it, and it then ignores `stop`
+            viewer.daemon.wait()
 
 
 def threads_of(processes):
