@@ -132,17 +132,6 @@ static void add(uintptr_t list_node, uint32_t generation) {
     loaded[place] = mapping;
 }
 
-// The worker's own namespace is never sampled.
-static bool is_own_list(uintptr_t address) {
-    struct link_map node;
-    for (int i = 0; i < 4 && read_memory(&node, address, sizeof node) == sizeof node; i++) {
-        if (node.l_ld == _DYNAMIC)
-            return true;
-        address = (uintptr_t)node.l_next;
-    }
-    return false;
-}
-
 static void add_new_modules(uint32_t generation) {
     uintptr_t head_address = (uintptr_t)&_r_debug;
     for (int i = 0; i < MOST_NAMESPACES && head_address; i++) {
@@ -150,8 +139,7 @@ static void add_new_modules(uint32_t generation) {
         read_memory(&head, head_address, sizeof head);
         head_address = _r_debug.r_version >= 2 ? head.next : 0;
         uintptr_t address = (uintptr_t)head.base.r_map;
-        if (i > 0 && is_own_list(address))
-            continue;
+        
         struct link_map node;
         for (int steps = 0; address && steps < MOST_LIST_STEPS &&
                             read_memory(&node, address, sizeof node) == sizeof node;

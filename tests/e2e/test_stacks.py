@@ -21,9 +21,7 @@ def stacks_of(program, **settings):
 
 
 def assert_whole_chain(stacks):
-    # In so short a run, one tick in the profiler's private libraries at exit would weigh 2%.
-    assert whole_share({stack: weight for stack, weight in stacks.items()
-                        if stack[:2] != ("[truncated]", "[unknown]")}) >= 0.99
+    assert whole_share(stacks) >= 0.99
     assert time_in(stacks, *CHAIN) > 0.8 * sampled_time(stacks)
     for stack in stacks:
         if "inner" in stack and stack[0] != "[truncated]":
