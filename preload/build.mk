@@ -6,7 +6,7 @@ SIGNAL_SOURCES := $(wildcard preload/sampler/signal/*.c) \
 	$(addprefix preload/channel/,capture.c clocks.c pool.c ring.c)
 LIBRARY_SOURCES := $(sort $(SIGNAL_SOURCES) $(CHANNEL_SOURCES) $(SETTINGS_SOURCES) \
 	$(wildcard preload/*.c preload/hooks/*.c preload/sampler/*.c preload/arch/$(ARCH)/hook_*.S))
-WORKER_SOURCES := $(wildcard preload/worker/*.c) $(CHANNEL_SOURCES) $(UNWIND_SOURCES)
+WORKER_SOURCES := $(wildcard preload/worker/*.c) $(CHANNEL_SOURCES) $(UNWIND_SOURCES) settings/values.c
 
 # Unwind tables let cancellation and exceptions pass through the hooks.
 PRELOAD_CFLAGS := $(PRELOAD_INCLUDES) -fPIC -fvisibility=hidden -fasynchronous-unwind-tables

@@ -7,9 +7,9 @@
 #include "environment.h"
 #include "sampler/signal/state.h"
 #include "settings.h"
+#include "settings/launch.h"
 #include "settings/values.h"
 
-#define RUN_VARIABLE "LIBPROF_RUN"
 #define PRELOAD_VARIABLE "LD_PRELOAD"
 #define PRELOAD_SEPARATORS ": "
 
@@ -38,19 +38,24 @@ static const char *library_name;
 
 static const char hex_digits[] = "0123456789abcdef";
 
-// Returns the path, or NULL when the text is not ours.
-static const char *parse(const char *text, uint64_t values[FIELD_COUNT]) {
-    if (!text || !text[0] || text[1] != ':')
-        return NULL;
-    text += 2;
-    for (size_t i = 0; i < FIELD_COUNT; i++, text++)
+// Reads numbers that each end in a colon. Returns what follows them, or NULL.
+static const char *parse_numbers(const char *text, uint64_t *values, size_t count) {
+    for (size_t i = 0; i < count; i++, text++)
         for (values[i] = 0; *text != ':'; text++) {
             const char *digit = *text ? strchr(hex_digits, *text) : NULL;
             if (!digit)
                 return NULL;
             values[i] = values[i] << 4 | (uint64_t)(digit - hex_digits);
         }
-    return strlen(text) < PATH_MAX ? text : NULL;
+    return text;
+}
+
+// Returns the path, or NULL when the text is not ours.
+static const char *parse(const char *text, uint64_t values[FIELD_COUNT]) {
+    if (!text || !text[0] || text[1] != ':')
+        return NULL;
+    text = parse_numbers(text + 2, values, FIELD_COUNT);
+    return text && strlen(text) < PATH_MAX ? text : NULL;
 }
 
 static void format(char *entry, char standing, const uint64_t values[FIELD_COUNT]) {
@@ -84,6 +89,16 @@ bool run_forbids_recording(void) {
            (text[0] == RUN_SEALED || (text[0] == RUN_FAILED && is_same_out(values)));
 }
 
+static void adopt_launch(struct run *run) {
+    const char *text = environment_find(environ, LAUNCH_VARIABLE);
+    uint64_t values[LAUNCH_FIELD_COUNT];
+    if (!text || !parse_numbers(text, values, LAUNCH_FIELD_COUNT) || !values[LAUNCH_RUN_ID])
+        return;
+    run->id = values[LAUNCH_RUN_ID];
+    run->start_unix_ns = values[LAUNCH_START_UNIX_NS];
+    run->start_monotonic_ns = values[LAUNCH_START_MONOTONIC_NS];
+}
+
 bool run_join_or_begin(void) {
     struct process *process = &channel.process;
     const char *path = parse(environment_find(environ, RUN_VARIABLE), fields);
@@ -98,6 +113,8 @@ bool run_join_or_begin(void) {
         channel.run.id = random_id();
         channel.run.start_unix_ns = sys_clock_ns(CLOCK_REALTIME);
         channel.run.start_monotonic_ns = process->start_ns;
+        if (!path)
+            adopt_launch(&channel.run);
         fields[FIELD_OUT_FINGERPRINT] = out_fingerprint();
     } else {
         channel.run.id = fields[FIELD_RUN_ID];

@@ -7,10 +7,13 @@
 
 #include <stdbool.h>
 
+#include "settings/launch.h"
+
 enum run_standing {
     RUN_RECORDING = 'r',
     RUN_FAILED = 'f', // the user has been told; descendants with the same PROFILE_OUT stay silent
-    RUN_SEALED = 's', // a seccomp filter may kill us; no descendant may do anything at all
+    RUN_SEALED =
+        SEALED_LETTER, // a seccomp filter may kill us; no descendant may do anything at all
 };
 
 // Whether an ancestor has told this process to stay inactive. Makes no system call.

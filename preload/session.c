@@ -13,6 +13,7 @@
 #include "channel/identity.h"
 #include "libprof/log_format.h"
 #include "parked_log.h"
+#include "rank.h"
 #include "report.h"
 #include "run.h"
 #include "sampler/next.h"
@@ -126,6 +127,7 @@ static void describe_process(char **arguments) {
     const char *executable = (const char *)getauxval(AT_EXECFN); // until /proc says better
     if (executable)
         memcpy(process->executable, executable, strnlen(executable, PATH_MAX - 1));
+    rank_read(environ, process->rank);
     process->program_headers = getauxval(AT_PHDR);
     process->vdso = getauxval(AT_SYSINFO_EHDR);
     process->library_code = (uintptr_t)describe_process;

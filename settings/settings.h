@@ -16,6 +16,7 @@ struct settings {
     uint64_t clock; // enum clock_choice
     uint64_t stack_limit_bytes;
     uint64_t unwind_methods; // a set of enum method
+    uint64_t rotate_ns;      // 0 for never
     uint64_t help, verbose;
     char out[PATH_MAX];
     char debug_dirs[PATH_MAX];

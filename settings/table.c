@@ -6,6 +6,8 @@
 
 #define PREFIX SETTING_PREFIX
 #define KIB UINT64_C(1024)
+#define SECOND UINT64_C(1000000000)
+#define DAY (86400 * SECOND)
 
 static const struct word rates[] = {{"", 1}, {"Hz", 1}, {"k", 1000}, {"kHz", 1000}, {0}};
 static const struct word sizes[] = {
@@ -23,6 +25,18 @@ static const struct word sizes[] = {
     {"GiB", KIB << 20},
     {0},
 };
+static const struct word durations[] = {
+    {"", SECOND},
+    {"ms", SECOND / 1000},
+    {"s", SECOND},
+    {"sec", SECOND},
+    {"m", 60 * SECOND},
+    {"min", 60 * SECOND},
+    {"h", 3600 * SECOND},
+    {"d", DAY},
+    {0},
+};
+static const struct word never[] = {{"never", 0}, {"off", 0}, {"0", 0}, {0}};
 static const struct word switches[] = {{"1", 1},     {"yes", 1}, {"on", 1}, {"true", 1},
                                        {"y", 1},     {"0", 0},   {"no", 0}, {"off", 0},
                                        {"false", 0}, {"n", 0},   {0}};
@@ -59,6 +73,10 @@ const struct setting setting_table[] = {
     {PREFIX "DEBUG_DIRS", FIELD(debug_dirs), KIND_TEXT, .fallback = "",
      .accepts = "colon-separated folders",
      .meaning = "where separate debug files are looked for, before the system's"},
+    {PREFIX "ROTATE", FIELD(rotate_ns), KIND_QUANTITY, durations, SECOND, 365 * DAY,
+     .other_words = never, .fallback = "never",
+     .accepts = "never, or a time of at least 1s, such as 60s or 1h",
+     .meaning = "begin a new self-contained log this often; the path needs %t"},
     {PREFIX "HELP", FIELD(help), KIND_SWITCH, switches, .fallback = "0", .accepts = "1 or 0",
      .meaning = "print this table"},
     {PREFIX "VERBOSE", FIELD(verbose), KIND_SWITCH, switches, .fallback = "0", .accepts = "1 or 0",
@@ -89,6 +107,8 @@ bool setting_apply(const struct setting *setting, struct text text, struct setti
     case KIND_WORD_SET:
         return value_of_word_set(text, setting->words, number);
     case KIND_QUANTITY:
+        if (setting->other_words && value_of_word(text, setting->other_words, number))
+            return true;
         return value_of_quantity(text, setting->words, number) && *number >= setting->least &&
                *number <= setting->most;
     }

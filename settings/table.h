@@ -25,6 +25,7 @@ struct setting {
     enum setting_kind kind;
     const struct word *words;
     uint64_t least, most;
+    const struct word *other_words; // what a quantity takes besides numbers, or NULL
     const char *fallback, *accepts, *meaning;
 };
 

@@ -80,3 +80,10 @@ bool value_of_quantity(struct text text, const struct word *units, uint64_t *val
     *value /= divisor;
     return true;
 }
+
+bool pattern_has(const char *pattern, const char *letters) {
+    for (; *pattern; pattern++)
+        if (*pattern == '%' && pattern[1] && strchr(letters, *++pattern))
+            return true;
+    return false;
+}

@@ -24,6 +24,9 @@ struct text text_trimmed(const char *start, size_t length);
 // Copies the text and ends it with a NUL. False when it does not fit.
 bool text_store(char field[PATH_MAX], struct text text);
 
+// Whether a path has one of these placeholders: "pe" asks for %p or %e.
+bool pattern_has(const char *pattern, const char *letters);
+
 // Each of these returns false for text that is not of its kind.
 
 bool value_of_word(struct text text, const struct word *words, uint64_t *value);

@@ -9,4 +9,4 @@ all: $(BUILD)/prof-dump
 $(BUILD)/prof-dump: $(call objects,$(DUMP_SOURCES))
 	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--export-dynamic-symbol=libprof_stay_inactive $^ $(DUMP_LIBS) -o $@
 
-include tools/dump/exports/build.mk
+include tools/dump/exports/build.mk tools/run/build.mk

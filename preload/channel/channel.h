@@ -14,6 +14,7 @@
 
 enum {
     COMMAND_BYTES = 4096,
+    RANK_BYTES = 10,
     MESSAGE_RING_BYTES = 32 * 1024,
     LAST_WORDS_BYTES = 512,
 
@@ -40,6 +41,7 @@ struct process {
     bool is_first_of_run;          // it began the run, perhaps in an earlier image
     bool is_forked;                // and has not called exec
     bool has_new_settings;         // and not those of its parent, so complaints about them are news
+    char rank[RANK_BYTES];         // in a parallel job, in decimal; else empty
     char name[NAME_MAX + 1];
     char executable[PATH_MAX];
     char command[COMMAND_BYTES]; // the arguments, each ended by a NUL

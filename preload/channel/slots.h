@@ -52,6 +52,7 @@ struct wait_notes {
 struct slot_notes {
     uint32_t log_id; // 0 until the log knows the thread
     uint32_t perf_tried_epoch;
+    uint64_t logged_cpu_ns; // its CPU clock as last logged, or 0
     bool has_new_samples;
     char name[THREAD_NAME_BYTES]; // as logged
     struct wait_notes waits;

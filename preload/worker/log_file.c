@@ -8,12 +8,18 @@
 #include <unistd.h>
 
 #include "channel/identity.h"
+#include "settings/values.h"
 #include "worker/context.h"
 #include "worker/log_claim.h"
 #include "worker/log_path.h"
 #include "worker/processes.h"
+#include "worker/windows.h"
 
 static int descriptor = -1;
+
+// The next window's file, while the old stream is being ended.
+static struct claim next_claim;
+static char next_path[PATH_MAX];
 
 static const char *describe_errno(int error) {
     if (error == ENXIO || error == EAGAIN)
@@ -21,11 +27,20 @@ static const char *describe_errno(int error) {
     return error == EFBIG ? "it has reached the limit on file size" : strerrordesc_np(error);
 }
 
+static const char *describe_refusal(enum claim_result result, int error) {
+    static const char *const reasons[] = {
+        [CLAIM_LIVE] = "another run is writing it",
+        [CLAIM_NOT_A_LOG] = "it is not a libprof log; choose another PROFILE_OUT",
+        [CLAIM_OLD_NOT_A_LOG] = "the earlier log cannot become .old, which is not a libprof log",
+    };
+    return result == CLAIM_FAILED ? describe_errno(error) : reasons[result];
+}
+
 // Processes that share a log agree through a mark in its first header, which takes no new space.
 static bool is_first_to_report(void) {
     uint8_t header[LOG_HEADER_BYTES];
     struct flock range = {.l_type = F_WRLCK, .l_len = 1};
-    if (descriptor < 0 || log_path_has(shared->run.path_pattern, "peh") ||
+    if (descriptor < 0 || pattern_has(shared->run.path_pattern, "peh") ||
         pread(descriptor, header, sizeof header, 0) != sizeof header)
         return shared->process.is_first_of_run;
     if (fcntl(descriptor, F_OFD_SETLK, &range) != 0 && errno == EAGAIN)
@@ -54,7 +69,7 @@ static bool adopt(const struct claim *claim) {
     // A path such as /dev/stdout means another file to every process.
     char resolved[PATH_MAX];
     if (claim->is_regular && shared->process.begins_run &&
-        !log_path_has(shared->run.path_pattern, "peht") && realpath(shared->log.path, resolved) &&
+        !pattern_has(shared->run.path_pattern, "peht") && realpath(shared->log.path, resolved) &&
         log_path_quote(resolved, shared->run.path_pattern))
         memcpy(shared->log.path, resolved, sizeof resolved);
     descriptor = claim->descriptor;
@@ -98,30 +113,32 @@ static enum claim_result claim_beside(char path[PATH_MAX], struct claim *claim) 
     return result;
 }
 
-static bool open_now(void) {
-    char path[PATH_MAX];
-    struct claim claim;
-    bool may_begin = shared->process.begins_run || log_path_has(shared->run.path_pattern, "peh");
+static enum claim_result claim_present_path(char path[PATH_MAX], struct claim *claim) {
+    bool may_begin = shared->process.begins_run || pattern_has(shared->run.path_pattern, "peh") ||
+                     windows_are_on();
     enum claim_result result = CLAIM_FAILED;
     errno = ENAMETOOLONG;
     if (log_path_expand(shared->run.path_pattern, path))
-        result = log_claim(path, may_begin, &claim);
+        result = log_claim(path, may_begin, claim);
     if (result == CLAIM_LIVE && may_begin)
-        result = join_ancestor(&claim.owner) ? log_claim(path, false, &claim)
-                                             : claim_beside(path, &claim);
+        result = join_ancestor(&claim->owner) ? log_claim(path, false, claim)
+                                              : claim_beside(path, claim);
+    return result;
+}
+
+static bool open_now(void) {
+    char path[PATH_MAX];
+    struct claim claim;
+    enum claim_result result = claim_present_path(path, &claim);
     int error = errno;
-    if (result != CLAIM_OPENED && adopt_parked())
+    bool may_keep_old_window = windows_are_on() && shared->log.identity != 0;
+    if (result != CLAIM_OPENED && (may_keep_old_window ? log_file_reopen() : adopt_parked()))
         return true;
     memcpy(shared->log.path, path, sizeof path);
     if (result == CLAIM_OPENED)
         return adopt(&claim);
 
-    static const char *const reasons[] = {
-        [CLAIM_LIVE] = "another run is writing it",
-        [CLAIM_NOT_A_LOG] = "it is not a libprof log; choose another PROFILE_OUT",
-        [CLAIM_OLD_NOT_A_LOG] = "the earlier log cannot become .old, which is not a libprof log",
-    };
-    log_file_fail("cannot write", result == CLAIM_FAILED ? describe_errno(error) : reasons[result]);
+    log_file_fail("cannot write", describe_refusal(result, error));
     return false;
 }
 
@@ -132,8 +149,11 @@ bool log_file_open(void) {
         log_file_fail("cannot write", "the path in PROFILE_OUT is too long");
         return false;
     }
+    windows_catch_up();
+    if (shared->settings.rotate_ns > 0 && !windows_are_on() && shared->process.has_new_settings)
+        tell("PROFILE_ROTATE needs %%t in PROFILE_OUT; writing one log");
     if (shared->process.is_forked && shared->log.parked < 0 &&
-        log_path_has(shared->run.path_pattern, "p")) {
+        pattern_has(shared->run.path_pattern, "p")) {
         shared->log.identity = 0;
         return true;
     }
@@ -152,6 +172,21 @@ bool log_file_reopen(void) {
         return false;
     flock(descriptor, LOCK_SH | LOCK_NB);
     return true;
+}
+
+const char *log_file_open_next(void) {
+    if (descriptor < 0 && !open_now()) // the old window's, if that was put off
+        return "there is no log";
+    windows_catch_up();
+    shared->process.begins_run = false;
+    enum claim_result result = claim_present_path(next_path, &next_claim);
+    return result == CLAIM_OPENED ? NULL : describe_refusal(result, errno);
+}
+
+void log_file_turn(void) {
+    close(descriptor);
+    memcpy(shared->log.path, next_path, sizeof next_path);
+    adopt(&next_claim);
 }
 
 bool log_file_append(const uint8_t *bytes, size_t size) {

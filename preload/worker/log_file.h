@@ -14,6 +14,11 @@ bool log_file_open(void);
 // For a new thread that goes on with the stream.
 bool log_file_reopen(void);
 
+// Opens the present window's file, to which log_file_turn then changes over. On failure returns
+// why, and the log stays as it is.
+const char *log_file_open_next(void);
+void log_file_turn(void);
+
 bool log_file_append(const uint8_t *bytes, size_t size);
 
 // Stops recording. The line is shown if it is the run's first of its kind.

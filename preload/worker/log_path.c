@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "worker/context.h"
+#include "worker/windows.h"
 
 static bool append(char path[PATH_MAX], const char *text) {
     size_t length = strlen(path);
@@ -56,7 +57,7 @@ static void value_of(char letter, char *text, size_t capacity) {
     else if (letter == 'h')
         snprintf(text, capacity, "%s", uname(&system) == 0 ? system.nodename : "");
     else if (letter == 't')
-        format_utc(shared->run.start_unix_ns / SECOND_NS, text, capacity);
+        format_utc((shared->run.start_unix_ns + windows_start_ns()) / SECOND_NS, text, capacity);
     else
         snprintf(text, capacity, "%c", letter);
 
@@ -76,11 +77,4 @@ bool log_path_expand(const char *pattern, char path[PATH_MAX]) {
             return false;
     }
     return true;
-}
-
-bool log_path_has(const char *pattern, const char *letters) {
-    for (; *pattern; pattern++)
-        if (*pattern == '%' && pattern[1] && strchr(letters, *++pattern))
-            return true;
-    return false;
 }

@@ -11,10 +11,7 @@ bool log_path_make_pattern(const char *given, char pattern[PATH_MAX]);
 // A pattern that stands for exactly this path.
 bool log_path_quote(const char *path, char pattern[PATH_MAX]);
 
-// This process's path.
+// This process's path in the present window.
 bool log_path_expand(const char *pattern, char path[PATH_MAX]);
-
-// Whether the pattern has one of these placeholders.
-bool log_path_has(const char *pattern, const char *letters);
 
 #endif

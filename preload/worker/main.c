@@ -12,6 +12,7 @@
 #include "worker/thread.h"
 #include "worker/threads.h"
 #include "worker/waits.h"
+#include "worker/windows.h"
 
 // A crash loses what was sampled since the last flush.
 #define FLUSH_INTERVAL_NS (80 * MILLISECOND_NS)
@@ -96,6 +97,8 @@ static void leave_if_alone(struct loop *loop) {
 }
 
 static void record(struct loop *loop) {
+    if (now_ns() >= windows_due_ns())
+        stream_rotate();
     bool has_news = atomic_exchange(&shared->has_urgent_news, false);
     bool is_due = now_ns() >= loop->flush_due_ns;
     if (!has_news && !is_due && now_ns() < waits_due_ns())
@@ -123,7 +126,7 @@ static void rest(struct loop *loop) {
         loop->flush_due_ns = now + FLUSH_INTERVAL_NS;
     } else if (atomic_load(&shared->request.state) != REQUEST_POSTED &&
                !(is_recording && atomic_load(&shared->has_urgent_news))) {
-        uint64_t due_ns = MIN(loop->flush_due_ns, waits_due_ns());
+        uint64_t due_ns = MIN(MIN(loop->flush_due_ns, waits_due_ns()), windows_due_ns());
         sys_wait(&shared->worker_rest, depth, is_recording ? due_ns - MIN(due_ns, now) : IDLE_NS);
     }
     atomic_store(&shared->worker_rest, WORKER_AWAKE);

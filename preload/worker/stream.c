@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "channel/identity.h"
 #include "libprof/version.h"
 #include "worker/context.h"
 #include "worker/generated_code.h"
@@ -20,6 +21,8 @@
 #define FILE_CHECK_INTERVAL_NS SECOND_NS
 
 static uint64_t earlier_workers_cpu_ns, files_checked_ns;
+static uint64_t logged_own_cpu_ns, earlier_windows_cpu_ns; // the profiler's
+static uint64_t image_key;                                 // the same in all windows
 static uint32_t reported_unsampled_threads;
 
 static size_t count_strings(const char *strings, size_t bytes) {
@@ -32,6 +35,13 @@ static size_t count_strings(const char *strings, size_t bytes) {
 static void record_strings(const char *strings, size_t bytes) {
     for (const char *at = strings; at < strings + bytes; at += strlen(at) + 1)
         record_text(at);
+}
+
+static void log_property(const char *key, const char *value) {
+    record_begin(LOG_RECORD_PROPERTY);
+    record_text(key);
+    record_text(value);
+    record_end();
 }
 
 static void log_process(void) {
@@ -57,12 +67,12 @@ static void log_process(void) {
     record_text(process->executable);
     record_number(count_strings(process->command, process->command_bytes));
     record_strings(process->command, process->command_bytes);
+    record_number(image_key);
     record_end();
 
-    record_begin(LOG_RECORD_PROPERTY);
-    record_text("libprof_version");
-    record_text(LIBPROF_VERSION);
-    record_end();
+    log_property("libprof_version", LIBPROF_VERSION);
+    if (process->rank[0])
+        log_property("rank", process->rank);
 }
 
 static void log_recording(void) {
@@ -83,17 +93,22 @@ static void adopt_thread(void) {
     perf_events_check_policy();
 }
 
-bool stream_begin(void) {
-    adopt_thread();
+static void forget_definitions(void) {
     log_writer_begin_stream();
     images_begin_stream();
     generated_code_begin_stream();
     stack_table_begin_stream();
     threads_begin_stream();
     perf_events_begin_stream();
-    earlier_workers_cpu_ns = 0;
     reported_unsampled_threads = 0;
     files_checked_ns = now_ns();
+}
+
+bool stream_begin(void) {
+    adopt_thread();
+    forget_definitions();
+    earlier_workers_cpu_ns = earlier_windows_cpu_ns = 0;
+    image_key = shared->settings.rotate_ns ? random_id() : 0;
     if (!log_file_open())
         return false;
     log_process();
@@ -123,7 +138,8 @@ bool stream_drain(void) {
 static void log_process_time(void) {
     const struct process *process = &shared->process;
     uint64_t own_ns = atomic_load(&process->setup_cpu_ns) + earlier_workers_cpu_ns +
-                      sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+                      sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) - earlier_windows_cpu_ns;
+    logged_own_cpu_ns = own_ns;
     shared->logged_cpu_ns = sys_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     uint64_t all_ns = shared->logged_cpu_ns - MIN(process->cpu_base_ns, shared->logged_cpu_ns);
     RECORD(LOG_RECORD_PROCESS_TIME, since_run_start(now_ns()), all_ns - MIN(own_ns, all_ns), own_ns,
@@ -170,6 +186,28 @@ void stream_end(enum log_end reason, const char *notice) {
     write_account(true);
     log_end(reason, notice);
     log_writer_flush();
+}
+
+void stream_rotate(void) {
+    const char *problem = log_file_open_next();
+    if (problem) {
+        record_notice(LOG_NOTICE_OTHER,
+                      "%s could not open the next window's log (%s), so it kept writing this one",
+                      shared->process.name, problem);
+        return;
+    }
+    stream_end(LOG_END_ROTATED, "");
+    log_file_turn();
+
+    struct process *process = &shared->process;
+    process->start_ns = now_ns();
+    process->cpu_base_ns = shared->logged_cpu_ns;
+    process->startup_cpu_ns = 0;
+    earlier_windows_cpu_ns += logged_own_cpu_ns;
+    threads_carry_over();
+    forget_definitions();
+    log_process();
+    log_recording();
 }
 
 void stream_step_aside(bool is_for_good) {

@@ -58,9 +58,11 @@ static uint32_t log_id_of(struct slot *slot) {
 }
 
 static void log_time(struct slot *slot, uint64_t read_ns, uint64_t cpu_ns, bool has_ended) {
-    if (cpu_ns >= slot->cpu_base_ns && cpu_ns > 0)
+    if (cpu_ns >= slot->cpu_base_ns && cpu_ns > 0) {
         RECORD(LOG_RECORD_THREAD_TIME, log_id_of(slot), since_run_start(read_ns),
                cpu_ns - slot->cpu_base_ns, has_ended);
+        slot->notes.logged_cpu_ns = cpu_ns;
+    }
     slot->notes.has_new_samples = false;
 }
 
@@ -135,6 +137,16 @@ void threads_log_times(bool is_final) {
         if (is_final)
             waits_settle(slot, read_ns, cpu_ns);
         log_time(slot, read_ns, cpu_ns, false);
+    }
+}
+
+void threads_carry_over(void) {
+    FOR_EACH_SLOT(slot, &shared->slots) {
+        if (!slot->notes.log_id)
+            continue;
+        slot->notes.log_id = 0;
+        slot->cpu_base_ns = MAX(slot->cpu_base_ns, slot->notes.logged_cpu_ns);
+        waits_forget_stacks(slot);
     }
 }
 

@@ -197,3 +197,10 @@ void waits_settle(struct slot *slot, uint64_t end_ns, uint64_t cpu_ns) {
     log_waiting(slot);
     log_runnable(slot);
 }
+
+void waits_forget_stacks(struct slot *slot) {
+    struct wait_notes *notes = &slot->notes.waits;
+    notes->stack = notes->running_stack = (struct logged_stack){0, LOG_WALK_NO_REGISTERS};
+    notes->still_since_ns = notes->next_look_ns = 0;
+    notes->has_been_blocked = false;
+}

@@ -23,4 +23,7 @@ void waits_look(struct slot *slot);
 // Logs all of the thread's time up to `end_ns`, when its CPU clock read `cpu_ns`.
 void waits_settle(struct slot *slot, uint64_t end_ns, uint64_t cpu_ns);
 
+// The stream that defined the thread's stacks has ended.
+void waits_forget_stacks(struct slot *slot);
+
 #endif

@@ -1,5 +1,5 @@
 // The table of output formats. --format, the endings of -o and --help all come from it, so a new
-// format is one function (see model/result.h) and one row in formats.c.
+// format is one function (see model/result.h) and one row in format_rows.h.
 #ifndef DUMP_FORMATS_H
 #define DUMP_FORMATS_H
 

@@ -17,6 +17,8 @@ enum {
     REDRAW_MS = 100,
 };
 
+const char *message_program = "prof-dump";
+
 static bool progress_is_shown;
 
 static void say_list(const char *format, va_list arguments) {
@@ -24,7 +26,7 @@ static void say_list(const char *format, va_list arguments) {
     vsnprintf(raw, sizeof raw, format, arguments);
     utf8_clean(raw, strlen(raw), clean);
     progress_clear();
-    fprintf(stderr, "prof-dump: %s\n", clean);
+    fprintf(stderr, "%s: %s\n", message_program, clean);
 }
 
 #define SAY_ARGUMENTS(format)        \
@@ -44,7 +46,7 @@ void fail(const char *format, ...) {
 
 void fail_usage(const char *format, ...) {
     SAY_ARGUMENTS(format);
-    fputs("Try 'prof-dump --help'.\n", stderr);
+    fprintf(stderr, "Try '%s --help'.\n", message_program);
     quick_exit(STATUS_USAGE);
 }
 

@@ -1,4 +1,4 @@
-// Everything that prof-dump says on stderr: remarks, fatal errors and progress.
+// Everything that a tool says on stderr: remarks, fatal errors and progress.
 // Messages are cleaned (see text.h), so they may quote paths and names from anywhere.
 #ifndef DUMP_BASE_MESSAGE_H
 #define DUMP_BASE_MESSAGE_H
@@ -8,6 +8,8 @@
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 
 enum exit_status { STATUS_FAILED = 1, STATUS_USAGE = 2 };
+
+extern const char *message_program; // the tool's name
 
 // Prints one line that starts with the program's name.
 PRINTF_LIKE(1) void say(const char *format, ...);

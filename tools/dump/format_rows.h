@@ -1,0 +1,18 @@
+// One row for each output format, with the fields of `struct format` (see formats.h).
+// Whoever includes this defines FORMAT to keep the fields that it needs.
+FORMAT("report", ".txt", FORMAT_TAKES_DIFF | FORMAT_SHOWS_NOTES, write_report,
+       "one screen: quality, top functions, hottest paths")
+FORMAT("tree", NULL, 0, write_tree, "the call tree")
+FORMAT("callers", NULL, 0, write_callers, "the inverted tree: hot functions and who calls them")
+FORMAT("lines", NULL, FORMAT_NEEDS_LINES, write_lines, "hot source lines")
+FORMAT("asm", NULL, FORMAT_NEEDS_LINES, write_assembly, "hot instructions, through objdump")
+FORMAT("threads", NULL, 0, write_threads, "time per program, process and thread")
+FORMAT("folded", ".folded", 0, write_folded, "root;...;leaf MICROSECONDS, for flame graph tools")
+FORMAT("info", NULL, FORMAT_NEEDS_NO_DWARF, write_info, "facts about the recording, as JSON")
+FORMAT("html", ".html", FORMAT_NEEDS_SAMPLES | FORMAT_TAKES_DIFF, write_html,
+       "a page with a flame graph, a timeline and a table")
+FORMAT("pprof", ".pb.gz", FORMAT_NEEDS_LINES | FORMAT_IS_GZIPPED, write_pprof, "for go tool pprof")
+FORMAT("firefox", ".json", FORMAT_NEEDS_SAMPLES | FORMAT_NEEDS_LINES, write_firefox,
+       "for the Firefox Profiler")
+FORMAT("speedscope", ".speedscope.json", FORMAT_NEEDS_SAMPLES | FORMAT_NEEDS_LINES,
+       write_speedscope, "for speedscope")

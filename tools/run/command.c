@@ -1,0 +1,130 @@
+#include "run/command.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "dump/base/message.h"
+#include "run/witness.h"
+
+enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNALLED = 128 };
+
+struct signal_state {
+    sigset_t mask;
+    struct sigaction on_child;
+};
+
+static void restore_signals(const struct signal_state *state) {
+    sigaction(SIGCHLD, &state->on_child, NULL);
+    sigprocmask(SIG_SETMASK, &state->mask, NULL);
+}
+
+static pid_t start(char *const *words, char *const *environment,
+                   const struct signal_state *inherited) {
+    int errors[2], error = 0;
+    pid_t parent = getpid(), child = pipe2(errors, O_CLOEXEC) == 0 ? fork() : -1;
+    if (child < 0)
+        fail("cannot start %s: %s", words[0], strerror(errno));
+    if (child == 0) {
+        // The one signal that cannot be passed on.
+        if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() != parent)
+            raise(SIGKILL);
+        restore_signals(inherited);
+        execvpe(words[0], words, environment);
+        error = errno;
+        _exit(write(errors[1], &error, sizeof error) < 0 ? STATUS_CANNOT_RUN : STATUS_NOT_FOUND);
+    }
+    close(errors[1]);
+    if (read(errors[0], &error, sizeof error) > 0) {
+        bool is_missing = error == ENOENT && access(words[0], F_OK) != 0;
+        if (error != ENOENT || is_missing)
+            say("cannot run %s: %s", words[0], strerror(error));
+        else if (strchr(words[0], '/'))
+            say("cannot run %s: its interpreter or dynamic loader is missing", words[0]);
+        else
+            say("cannot run %s: it is not on PATH; write ./%s", words[0], words[0]);
+        _exit(error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
+    }
+    close(errors[0]);
+    return child;
+}
+
+static void suffer(int number) {
+    sigset_t only, mask;
+    struct sigaction action;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    bool is_changed = sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, &action) == 0;
+    raise(number);
+    sigprocmask(SIG_UNBLOCK, &only, &mask);
+    sigprocmask(SIG_SETMASK, &mask, NULL);
+    if (is_changed)
+        sigaction(number, &action, NULL);
+}
+
+static void forward(const siginfo_t *signal, pid_t child, const struct witness *witness) {
+    bool has_arrived = witness_has_seen(witness, signal->si_signo) && getpgid(child) == getpgrp();
+    if (has_arrived || (signal->si_code <= 0 && signal->si_pid == child))
+        return;
+    if (signal->si_code == SI_QUEUE)
+        sigqueue(child, signal->si_signo, signal->si_value);
+    else
+        kill(child, signal->si_signo);
+}
+
+static int supervise(pid_t child, const sigset_t *blocked, const struct witness *witness) {
+    bool is_asked_to_stop = false, is_stopped = false;
+    for (;;) {
+        siginfo_t signal;
+        int number = sigwaitinfo(blocked, &signal), status;
+        if (number == SIGTSTP || number == SIGCONT)
+            is_asked_to_stop = number == SIGTSTP;
+        if (number == SIGCONT && is_stopped)
+            kill(child, SIGCONT);
+        else if (number > 0 && number != SIGCHLD && number != SIGCONT)
+            forward(&signal, child, witness);
+        while (waitpid(child, &status, WNOHANG | WUNTRACED | WCONTINUED) == child) {
+            if (WIFEXITED(status) || WIFSIGNALED(status))
+                return status;
+            is_stopped = WIFSTOPPED(status);
+            // The shell watches prof-run. A bare SIGSTOP is a tool's, which resumes the command
+            // alone.
+            if (is_stopped && (WSTOPSIG(status) != SIGSTOP || is_asked_to_stop))
+                suffer(SIGTSTP);
+        }
+    }
+}
+
+int command_run(char *const *words, char *const *environment) {
+    sigset_t all;
+    struct signal_state inherited;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &inherited.mask);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited.on_child);
+
+    pid_t child = start(words, environment, &inherited);
+    struct witness witness;
+    witness_init(&witness);
+    int status = supervise(child, &all, &witness);
+    witness_deinit(&witness);
+
+    // What is pending was meant for the command. A later Ctrl-C ends prof-run.
+    while (sigtimedwait(&all, NULL, &(struct timespec){0, 0}) > 0)
+        continue;
+    sigaddset(&inherited.mask, SIGPIPE);
+    sigprocmask(SIG_SETMASK, &inherited.mask, NULL);
+    return status;
+}
+
+void command_pass_on_status(int status) {
+    if (WIFEXITED(status))
+        exit(WEXITSTATUS(status));
+    prctl(PR_SET_DUMPABLE, 0); // the core file is the command's
+    suffer(WTERMSIG(status));
+    exit(STATUS_SIGNALLED + WTERMSIG(status));
+}

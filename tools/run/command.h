@@ -1,0 +1,13 @@
+// Runs the user's command as if prof-run were not there: with its descriptors, terminal, process
+// group, signal mask and dispositions, and with the signals that are sent to prof-run.
+#ifndef RUN_COMMAND_H
+#define RUN_COMMAND_H
+
+// Returns the wait status. When the command cannot be started, ends the program with a shell's
+// status for that, 126 or 127.
+int command_run(char *const *words, char *const *environment);
+
+// Ends prof-run in the way that the command ended.
+_Noreturn void command_pass_on_status(int status);
+
+#endif

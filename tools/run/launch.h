@@ -1,0 +1,18 @@
+// The environment in which the command records this run.
+#ifndef RUN_LAUNCH_H
+#define RUN_LAUNCH_H
+
+#include <stdint.h>
+
+#include "run/paths.h"
+
+struct launch {
+    uint64_t run_id;
+    word_array environment; // ends with NULL
+};
+
+// `library` may be NULL, for a command that must not get the preload.
+void launch_init(struct launch *launch, const char *library, const char *log_pattern);
+void launch_deinit(struct launch *launch);
+
+#endif

@@ -1,0 +1,61 @@
+#include "run/logs.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <libprof/log_format.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+// `host` stands for %h. Each of `specials` gets a backslash.
+static const char *to_glob(const char *pattern, const char *host, const char *specials) {
+    const char *text = pattern[0] == '-' ? "./" : "";
+    for (const char *at = pattern; *at; at++) {
+        if (*at == '%' && *++at != '%')
+            text = raw_format("%s%s", text, *at == 'h' ? host : "*");
+        else
+            text = raw_format("%s%s%c", text, strchr(specials, *at) ? "\\" : "", *at);
+    }
+    return text;
+}
+
+const char *logs_shell_pattern(const char *pattern) {
+    return to_glob(pattern, "*", SHELL_SPECIALS);
+}
+
+static bool is_of_run(const char *path, uint64_t run_id) {
+    struct stat file;
+    uint8_t header[LOG_HEADER_BYTES];
+    int descriptor =
+        stat(path, &file) == 0 && S_ISREG(file.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (descriptor < 0)
+        return false;
+    bool is_read = read(descriptor, header, sizeof header) == sizeof header;
+    close(descriptor);
+    return is_read && memcmp(header, LOG_MAGIC, LOG_MAGIC_BYTES) == 0 &&
+           log_get_fixed(header + LOG_AT_RUN_ID, 8) == run_id;
+}
+
+static void add_matches(const char *wildcards, uint64_t run_id, word_array *logs) {
+    glob_t found;
+    if (glob(wildcards, 0, NULL, &found) != 0)
+        return;
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        if (is_of_run(found.gl_pathv[i], run_id))
+            ARRAY_PUSH(logs, raw_format("%s", found.gl_pathv[i]));
+    globfree(&found);
+}
+
+void logs_find(const char *pattern, uint64_t run_id, word_array *logs) {
+    // This host's files first, which spares a cluster's shared folder most of the reading.
+    struct utsname system;
+    const char *hosts[] = {uname(&system) == 0 ? system.nodename : "*", "*"};
+    for (size_t i = 0; i < COUNT_OF(hosts) && logs->count == 0; i++) {
+        const char *wildcards = to_glob(pattern, hosts[i], "*?[\\");
+        add_matches(wildcards, run_id, logs);
+        // Beside another run's live log, the library writes PATH.PID.
+        if (!text_ends_with(wildcards, "*") || text_ends_with(wildcards, "\\*"))
+            add_matches(raw_format("%s.[0-9]*", wildcards), run_id, logs);
+    }
+}

@@ -1,0 +1,177 @@
+#include "run/options.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <libprof/version.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "dump/endings.h"
+#include "run/paths.h"
+#include "settings/table.h"
+
+// What getopt_long returns: a letter, one of these, or FIRST_SETTING plus a setting's row.
+enum { NO_EMBED = 256, FIRST_SETTING };
+
+static const struct own_flag {
+    const char *name;
+    int code;
+    const char *meaning;
+} own_flags[] = {
+    {"report", 'r', "afterwards, print the report on stderr"},
+    {"no-embed", NO_EMBED, "do not add the functions' names to the log"},
+    {"quiet", 'q', "do not say where the log is"},
+    {"help", 'h', "print this text"},
+    {"version", 'V', "print the version"},
+};
+
+static struct settings scratch; // for trying values out
+
+// "stack-limit" for PROFILE_STACK_LIMIT.
+static const char *flag_of(const struct setting *setting) {
+    const char *flag = "";
+    for (const char *at = setting->variable + strlen(SETTING_PREFIX); *at; at++)
+        flag = raw_format("%s%c", flag, *at == '_' ? '-' : tolower(*at));
+    return flag;
+}
+
+static const struct setting *setting_named(const char *flag) {
+    for (size_t i = 0; i < setting_count; i++)
+        if (strcmp(flag_of(&setting_table[i]), flag) == 0)
+            return &setting_table[i];
+    return NULL;
+}
+
+// PROFILE_HELP has no flag, since --help says the same.
+static bool has_flag(const struct setting *setting) { return setting != setting_named("help"); }
+
+// The shell completion reads its choices from this.
+static const char *value_shape(const struct setting *setting) {
+    if (setting->kind == KIND_SWITCH)
+        return "";
+    if (setting->kind != KIND_WORD && setting->kind != KIND_WORD_SET)
+        return setting->kind == KIND_PATTERN ? " PATH" : " VALUE";
+    const char *shape = "";
+    for (const struct word *word = setting->words; word->name; word++)
+        shape = raw_format("%s%s%s", shape, shape[0] ? "|" : " ", word->name);
+    return shape;
+}
+
+static void print_help(void) {
+    puts("Usage: prof-run [OPTIONS] [--] COMMAND [ARGUMENT...]\n"
+         "Runs a command under the profiler, with all the processes that it starts.\n"
+         "An -o that has the ending of a prof-dump format, such as .html, makes that file\n"
+         "as well, and keeps the log beside it as NAME" LOG_ENDING ".\n"
+         "\nOptions:");
+    for (const struct own_flag *flag = own_flags; flag < own_flags + COUNT_OF(own_flags); flag++)
+        printf("  %-4s--%-10s%s\n", flag->code < NO_EMBED ? text_format("-%c,", flag->code) : "",
+               flag->name, flag->meaning);
+    puts("\nSettings:");
+    for (const struct setting *row = setting_table; row < setting_table + setting_count; row++) {
+        if (!has_flag(row))
+            continue;
+        printf("  %-4s--%s%s\n          %s\n", row == setting_named("out") ? "-o," : "",
+               flag_of(row), value_shape(row), row->meaning);
+        if (row->kind != KIND_SWITCH)
+            printf("          takes %s\n", row->accepts);
+        printf("          default: %s, or else %s\n", row->variable,
+               row->fallback[0] ? row->fallback : "none");
+    }
+    puts("\nExamples:\n"
+         "  prof-run --report -- ./app\n"
+         "  prof-run -o app.html -- ./app\n"
+         "  prof-run --mode wall -o app.prof -- ./app");
+}
+
+static _Noreturn void finish_printing(void) {
+    if (fflush(stdout) != 0)
+        fail("cannot write to standard output: %s", strerror(errno));
+    exit(0);
+}
+
+static void set_variable(const struct setting *setting, const char *value) {
+    struct text text = text_trimmed(value, strlen(value));
+    if (text.length == 0 || !setting_apply(setting, text, &scratch))
+        fail_usage("--%s takes %s, not '%s'", flag_of(setting), setting->accepts, value);
+    if (setenv(setting->variable, value, true) != 0)
+        fail("cannot set %s: %s", setting->variable, strerror(errno));
+}
+
+// NULL when the variable is unset or empty.
+static const char *value_in_force(const struct setting *setting) {
+    const char *value = getenv(setting->variable);
+    struct text text = text_trimmed(value ? value : "", value ? strlen(value) : 0);
+    return text.length ? text_raw(text.start, text.length) : NULL;
+}
+
+static bool is_rotating(void) {
+    const struct setting *rotate = setting_named("rotate");
+    const char *value = value_in_force(rotate);
+    return value && setting_apply(rotate, (struct text){value, strlen(value)}, &scratch) &&
+           scratch.rotate_ns > 0;
+}
+
+static _Noreturn void fail_on_option(int code, const char *word) {
+    if (code == ':')
+        fail_usage("%s needs a value", word);
+    if (!text_starts_with(word, "--") && optopt)
+        fail_usage("there is no option -%c", optopt);
+    if (optopt)
+        fail_usage("%.*s takes no value", (int)strcspn(word, "="), word);
+    fail_usage("there is no option %s, or more than one starts so", word);
+}
+
+static void handle(struct options *options, int code, const char *word) {
+    options->wants_report |= code == 'r';
+    options->is_quiet |= code == 'q';
+    options->skips_embedding |= code == NO_EMBED;
+    if (code == 'o')
+        set_variable(setting_named("out"), optarg);
+    if (code >= FIRST_SETTING)
+        set_variable(&setting_table[code - FIRST_SETTING], optarg ? optarg : "1");
+    if (code == 'h')
+        print_help();
+    if (code == 'V')
+        puts("prof-run (libprof) " LIBPROF_VERSION);
+    if (code == 'h' || code == 'V')
+        finish_printing();
+    if (code == '?' || code == ':')
+        fail_on_option(code, word);
+}
+
+static void parse(struct options *options, int argument_count, char **arguments) {
+    struct option flags[MOST_SETTINGS + COUNT_OF(own_flags) + 2] = {
+        {"output", required_argument, NULL, 'o'}}; // as prof-dump spells it
+    struct option *next = flags + 1;
+    for (size_t i = 0; i < COUNT_OF(own_flags); i++)
+        *next++ = (struct option){own_flags[i].name, no_argument, NULL, own_flags[i].code};
+    for (size_t i = 0; i < setting_count; i++) {
+        const struct setting *row = &setting_table[i];
+        int need = row->kind == KIND_SWITCH ? optional_argument : required_argument;
+        if (has_flag(row))
+            *next++ = (struct option){flag_of(row), need, NULL, FIRST_SETTING + (int)i};
+    }
+    for (int code; (code = getopt_long(argument_count, arguments, "+:o:rqhV", flags, NULL)) != -1;)
+        handle(options, code, arguments[optind - 1]);
+    if (optind >= argument_count)
+        fail_usage("name a command to profile: prof-run -- ./app");
+    options->command = arguments + optind;
+}
+
+void options_init(struct options *options, int argument_count, char **arguments) {
+    *options = (struct options){0};
+    parse(options, argument_count, arguments);
+    const struct setting *out = setting_named("out");
+    const char *pattern = value_in_force(out);
+    pattern = pattern ? pattern : out->fallback;
+    set_variable(out, pattern); // which checks an inherited one
+    if (strcmp(pattern, "-") == 0)
+        fail_usage("-o takes the name of a file; for standard output, write /dev/stdout");
+    const char *ending = ending_of(pattern).start;
+    options->export_ending = ending;
+    options->log_pattern =
+        ending ? raw_format("%.*s" LOG_ENDING, (int)(ending - pattern), pattern) : pattern;
+    if (is_rotating() && !pattern_has(pattern, "t"))
+        fail_usage("--rotate needs %%t in the log's path: -o 'app.%%t" LOG_ENDING "'");
+}

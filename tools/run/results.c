@@ -1,0 +1,82 @@
+#include "run/results.h"
+
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "run/logs.h"
+
+enum step { STEP_EMBED, STEP_SHOW };
+
+// Standard output belongs to the command, so prof-dump's goes to stderr.
+static bool run_dump(const char *dump, enum step step, const char *option, const word_array *logs) {
+    word_array words = {0}, environment = {0};
+    ARRAY_PUSH(&words, dump);
+    ARRAY_PUSH(&words, option);
+    ARRAY_FOR_EACH(log, logs)
+        ARRAY_PUSH(&words, *log);
+    ARRAY_PUSH(&words, NULL);
+    // What a server has now it has later too, so nobody need wait for it just to keep a log.
+    for (char **entry = environ; *entry; entry++)
+        if (step != STEP_EMBED || !text_starts_with(*entry, "DEBUGINFOD_URLS="))
+            ARRAY_PUSH(&environment, *entry);
+    ARRAY_PUSH(&environment, NULL);
+
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+    pid_t child;
+    int status = 0;
+    int error = posix_spawn(&child, dump, &actions, NULL, (char *const *)words.items,
+                            (char *const *)environment.items);
+    if (error)
+        say("cannot run %s: %s", dump, strerror(error));
+    else
+        waitpid(child, &status, 0);
+    posix_spawn_file_actions_destroy(&actions);
+    free(environment.items);
+    free(words.items);
+    return !error && status == 0;
+}
+
+// Named after the log, whose placeholders are filled in: a.12.prof gives a.12.html, and a.prof.12
+// too.
+static const char *export_path(const char *log, const char *ending) {
+    const char *last = log + strlen(log);
+    for (const char *at = log; (at = strstr(at, LOG_ENDING)); at++)
+        last = at;
+    return raw_format("%.*s%s%s", (int)(last - log), log, *last ? last + strlen(LOG_ENDING) : "",
+                      ending);
+}
+
+static void say_where(const struct options *options, const char *dump, const word_array *logs,
+                      const char *export) {
+    bool is_one = logs->count == 1;
+    const char *files =
+        is_one ? shell_quoted(logs->items[0]) : logs_shell_pattern(options->log_pattern);
+    const char *subject = is_one ? text_format("the log is %s", files)
+                                 : text_format("the %u logs are %s", logs->count, files);
+    if (export)
+        say("wrote %s; %s", export, subject);
+    else if (options->wants_report)
+        say("%s", subject);
+    else
+        say("%s; read %s with: %s %s", subject, is_one ? "it" : "them",
+            path_search("prof-dump") ? "prof-dump" : shell_quoted(dump), files);
+}
+
+bool results_make(const struct options *options, const char *dump, const word_array *logs) {
+    if (!options->skips_embedding && !run_dump(dump, STEP_EMBED, "--embed-symbols", logs))
+        say("the names were not added to the log, so read it before you rebuild");
+    bool is_made = !options->wants_report || run_dump(dump, STEP_SHOW, "--format=report", logs);
+    const char *export =
+        options->export_ending ? export_path(logs->items[0], options->export_ending) : NULL;
+    if (export && !run_dump(dump, STEP_SHOW, raw_format("--output=%s", export), logs)) {
+        export = NULL;
+        is_made = false;
+    }
+    if (!options->is_quiet)
+        say_where(options, dump, logs, export);
+    return is_made;
+}
