@@ -7,6 +7,7 @@ FORMAT("callers", NULL, 0, write_callers, "the inverted tree: hot functions and 
 FORMAT("lines", NULL, FORMAT_NEEDS_LINES, write_lines, "hot source lines")
 FORMAT("asm", NULL, FORMAT_NEEDS_LINES, write_assembly, "hot instructions, through objdump")
 FORMAT("threads", NULL, 0, write_threads, "time per program, process and thread")
+FORMAT("ranks", NULL, 0, write_ranks, "work per rank of a parallel job, busiest first")
 FORMAT("folded", ".folded", 0, write_folded, "root;...;leaf MICROSECONDS, for flame graph tools")
 FORMAT("info", NULL, FORMAT_NEEDS_NO_DWARF, write_info, "facts about the recording, as JSON")
 FORMAT("html", ".html", FORMAT_NEEDS_SAMPLES | FORMAT_TAKES_DIFF, write_html,

@@ -40,6 +40,13 @@ static uint32_t parse_positive(const char *option, const char *value) {
     return (uint32_t)number;
 }
 
+static uint32_t parse_rank(const char *value) {
+    uint32_t rank;
+    if (!text_parse_rank(value, &rank))
+        fail_usage("--rank takes a whole number from 0, not '%s'", value);
+    return rank;
+}
+
 static uint64_t parse_time(const char *option, const char *value) {
     uint64_t ns;
     if (!text_parse_duration(value, &ns))
@@ -77,6 +84,7 @@ static const char *require_folder(const char *option, const char *value) {
 
 HANDLER(set_limit, options->most_rows = parse_positive("--limit", value))
 HANDLER(add_pid, ARRAY_PUSH(&options->filter.pids, parse_positive("--pid", value)))
+HANDLER(add_rank, ARRAY_PUSH(&options->filter.ranks, parse_rank(value)))
 HANDLER(add_process, ARRAY_PUSH(&options->filter.process_globs, value))
 HANDLER(add_thread, ARRAY_PUSH(&options->filter.thread_globs, value))
 HANDLER(set_from, options->filter.from_ns = parse_time("--from", value))
@@ -105,6 +113,7 @@ static const struct option_row {
     {'o', false, "output", "FILE", set_output, "write to FILE, whose ending picks the format"},
     {'n', false, "limit", "ROWS", set_limit, "show this many rows of each list"},
     {0, true, "pid", "PID", add_pid, "only this process"},
+    {0, true, "rank", "RANK", add_rank, "only this rank of a parallel job"},
     {0, true, "process", "GLOB", add_process, "only programs with such a name"},
     {0, true, "thread", "GLOB", add_thread, "only threads with such a name"},
     {0, true, "from", "TIME", set_from, "only from this long after the run's start (1.5s)"},
@@ -275,6 +284,7 @@ void options_deinit(struct options *options) {
     free(options->base_logs.items);
     free(options->paths.debug_folders.items);
     free(options->filter.pids.items);
+    free(options->filter.ranks.items);
     free(options->filter.process_globs.items);
     free(options->filter.thread_globs.items);
     free_patterns(&options->filter.focus);

@@ -153,3 +153,11 @@ bool text_parse_duration(const char *text, uint64_t *ns) {
     }
     return false;
 }
+
+bool text_parse_rank(const char *text, uint32_t *rank) {
+    size_t digits = strspn(text, "0123456789");
+    if (digits == 0 || digits > 9 || text[digits])
+        return false;
+    *rank = (uint32_t)strtoul(text, NULL, 10);
+    return true;
+}

@@ -44,6 +44,9 @@ const char *text_counted(uint64_t count, const char *singular, const char *plura
 // Reads "1.5s", "200 ms", "2m" or "3" (seconds), in any letter case.
 bool text_parse_duration(const char *text, uint64_t *ns);
 
+// Reads up to nine decimal digits, and nothing else.
+bool text_parse_rank(const char *text, uint32_t *rank);
+
 // `part` as a fraction of `whole`, and 0 of nothing.
 static inline double share_of(uint64_t part, uint64_t whole) {
     return whole ? (double)part / (double)whole : 0;

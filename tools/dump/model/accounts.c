@@ -123,6 +123,8 @@ static void give_labels(struct profile *profile) {
         const char *what =
             text_format("pid %" PRIu32 "%s%s", process->pid, has_many_hosts ? " on " : "",
                         has_many_hosts ? process->host : "");
+        if (process->has_rank)
+            what = text_format("rank %" PRIu32 ", %s", process->rank, what);
         image->label = unique_label(&labels, NONE, image->process, image->name, what);
     }
     for (uint32_t i = 0; i < profile->threads.count; i++) {

@@ -32,12 +32,19 @@ static bool passes_globs(const text_array *globs, const char *name) {
     return globs->count == 0;
 }
 
+static bool passes_numbers(const index_array *numbers, uint32_t value) {
+    ARRAY_FOR_EACH(number, numbers)
+        if (*number == value)
+            return true;
+    return numbers->count == 0;
+}
+
 static bool passes_process(const struct filter *filter, const struct profile *profile,
                            const struct thread *thread) {
-    bool has_pid = filter->pids.count == 0;
-    ARRAY_FOR_EACH(pid, &filter->pids)
-        has_pid |= *pid == profile_process_of(profile, thread)->pid;
-    return has_pid && passes_globs(&filter->process_globs, profile_image_of(profile, thread)->name);
+    const struct process *process = profile_process_of(profile, thread);
+    return passes_numbers(&filter->pids, process->pid) &&
+           passes_numbers(&filter->ranks, process->has_rank ? process->rank : NONE) &&
+           passes_globs(&filter->process_globs, profile_image_of(profile, thread)->name);
 }
 
 static const char *quote_globs(const char *option, const text_array *globs) {
@@ -60,12 +67,15 @@ static _Noreturn void fail_without_threads(const struct filter *filter,
     ARRAY_FOR_EACH(thread, &profile->threads) {
         const struct image *image = profile_image_of(profile, thread);
         if (!image->is_transient)
-            add_choice(&choices, filter->pids.count ? image->label : image->name,
+            add_choice(&choices,
+                       filter->pids.count + filter->ranks.count ? image->label : image->name,
                        thread->weight_ns);
     }
     const char *asked = quote_globs("--process", &filter->process_globs);
     ARRAY_FOR_EACH(pid, &filter->pids)
         asked = text_format("%s --pid %" PRIu32, asked, *pid);
+    ARRAY_FOR_EACH(rank, &filter->ranks)
+        asked = text_format("%s --rank %" PRIu32, asked, *rank);
     fail_with_choices(text_format("no process matches%s; the processes are", asked), &choices);
 }
 

@@ -15,7 +15,7 @@ typedef ARRAY(struct pattern) pattern_array;
 
 // An empty list lets everything pass. A list passes what matches any of its items.
 struct filter {
-    index_array pids;
+    index_array pids, ranks;
     text_array process_globs, thread_globs;
     pattern_array focus, ignore;
     uint64_t from_ns, to_ns; // applied while reading; `to_ns` is UINT64_MAX when open
@@ -26,10 +26,12 @@ static inline bool filter_has_range(const struct filter *filter) {
 }
 
 static inline bool filter_chooses_threads(const struct filter *filter) {
-    return filter->pids.count + filter->process_globs.count + filter->thread_globs.count > 0;
+    return filter->pids.count + filter->ranks.count + filter->process_globs.count +
+               filter->thread_globs.count >
+           0;
 }
 
-// Applies --pid, --process and --thread, and checks that --from and --to left something.
+// Applies --pid, --rank, --process and --thread, and checks that --from and --to left something.
 // `may_be_empty` is for the base of a comparison, in which the chosen code may not have run.
 void filter_threads(const struct filter *filter, bool may_be_empty, struct profile *profile);
 

@@ -32,6 +32,8 @@ struct process {
     uint64_t run_start_unix_ns;
     uint32_t pid, parent_pid;
     const char *host;
+    uint32_t rank; // in a parallel job
+    bool has_rank;
 };
 
 // A program as one process ran it, from its start or fork to its exit or exec.
@@ -63,6 +65,8 @@ struct thread {
     uint64_t cpu_ns;         // charged by the kernel
     uint64_t seen_cpu_ns;    // the CPU weight of its samples, lost ones included
     uint64_t not_sampled_ns; // its part of the run's shortfall
+
+    uint64_t earlier_cpu_ns; // while reading: the part of `cpu_ns` from other windows
 
     uint64_t weight_ns;                  // of its entries; formats may skip a thread that has none
     uint32_t first_sample, sample_count; // its part of `samples`

@@ -72,6 +72,23 @@ static const char *read_command_line(struct fields *fields) {
     return text_from_bytes(line, length);
 }
 
+// The windows of a rotated run make one image again, whose times add up.
+static void open_image(struct stream *stream, uint64_t key, const struct image *image) {
+    struct profile *profile = stream->reader->profile;
+    uint32_t own = NONE;
+    uint32_t *index = key ? map_slot(&stream->reader->image_index, key, image->process) : &own;
+    if (*index == NONE)
+        *index = ARRAY_PUSH(&profile->images, *image);
+    struct image *known = &profile->images.items[*index];
+    if (known->start_at_ns > image->start_at_ns)
+        known->start_at_ns = image->start_at_ns;
+    stream->image = *index;
+    stream->is_window = key != 0;
+    stream->earlier_cpu_ns = known->cpu_ns;
+    stream->earlier_profiler_cpu_ns = known->profiler_cpu_ns;
+    stream->earlier_startup_cpu_ns = known->startup_cpu_ns;
+}
+
 void read_process(struct stream *stream, struct fields *fields) {
     struct process process = {0};
     struct image image = {0};
@@ -86,6 +103,7 @@ void read_process(struct stream *stream, struct fields *fields) {
     image.name = field_text(fields);
     image.executable = field_text(fields);
     image.command_line = read_command_line(fields);
+    uint64_t image_key = field_number(fields);
     if (stream->image != NONE)
         fields_damage(fields);
     if (fields->is_damaged)
@@ -99,7 +117,7 @@ void read_process(struct stream *stream, struct fields *fields) {
     if (!image.command_line[0])
         image.command_line = image.name;
     image.process = find_process(stream, key, process);
-    stream->image = ARRAY_PUSH(&profile->images, image);
+    open_image(stream, image_key, &image);
     stream_saw_time(stream, image.start_at_ns);
 }
 
@@ -116,7 +134,12 @@ static void read_setting(struct fields *fields, setting_array *settings) {
 }
 
 void read_property(struct stream *stream, struct fields *fields) {
-    read_setting(fields, &stream_image(stream)->properties);
+    struct image *image = stream_image(stream);
+    struct process *process = &stream->reader->profile->processes.items[image->process];
+    uint32_t added = image->properties.count;
+    read_setting(fields, &image->properties);
+    if (added < image->properties.count && strcmp(image->properties.items[added].name, "rank") == 0)
+        process->has_rank |= text_parse_rank(image->properties.items[added].value, &process->rank);
 }
 
 static const char *mode_name(enum log_mode mode) {
@@ -149,6 +172,19 @@ void read_recording(struct stream *stream, struct fields *fields) {
     }
 }
 
+// Gives a new id to the thread that another window has defined, if there is one.
+static void rejoin_thread(struct stream *stream, uint32_t id, uint32_t tid, uint64_t start_at_ns) {
+    struct reader *reader = stream->reader;
+    if (!stream->is_window || map_get(&stream->ids, ID_THREAD, id) != NONE)
+        return;
+    uint32_t *known = map_slot(&reader->thread_index, map_pair(stream->image, tid), start_at_ns);
+    if (*known == NONE)
+        *known = define_thread(stream, id);
+    *map_slot(&stream->ids, ID_THREAD, id) = *known;
+    struct thread *thread = &reader->profile->threads.items[*known];
+    thread->earlier_cpu_ns = thread->cpu_ns;
+}
+
 void read_thread(struct stream *stream, struct fields *fields) {
     uint32_t id = field_id(fields);
     uint32_t tid = field_id(fields);
@@ -156,9 +192,12 @@ void read_thread(struct stream *stream, struct fields *fields) {
     const char *name = field_text(fields);
     if (fields->is_damaged)
         return;
+    rejoin_thread(stream, id, tid, start_at_ns);
+    if (stream->is_window && start_at_ns < stream_image(stream)->start_at_ns)
+        start_at_ns = stream_image(stream)->start_at_ns;
     uint32_t index = define_thread(stream, id);
     struct thread *thread = &stream->reader->profile->threads.items[index];
-    if (thread->tid == 0) {
+    if (thread->tid == 0 || (stream->is_window && start_at_ns < thread->start_at_ns)) {
         thread->tid = tid;
         thread->start_at_ns = start_at_ns;
     }
@@ -175,8 +214,9 @@ void read_thread_time(struct stream *stream, struct fields *fields) {
         return;
     uint32_t index = stream_thread(stream, id);
     struct thread *thread = &stream->reader->profile->threads.items[index];
-    thread->cpu_ns = cpu_ns;
-    thread->end_at_ns = has_ended ? read_at_ns : 0;
+    thread->cpu_ns = thread->earlier_cpu_ns + cpu_ns;
+    if (has_ended)
+        thread->end_at_ns = read_at_ns;
     stream_saw_time(stream, read_at_ns);
 }
 
@@ -188,9 +228,9 @@ void read_process_time(struct stream *stream, struct fields *fields) {
     if (fields->is_damaged)
         return;
     struct image *image = stream_image(stream);
-    image->cpu_ns = cpu_ns;
-    image->profiler_cpu_ns = profiler_cpu_ns;
-    image->startup_cpu_ns = startup_cpu_ns;
+    image->cpu_ns = stream->earlier_cpu_ns + cpu_ns;
+    image->profiler_cpu_ns = stream->earlier_profiler_cpu_ns + profiler_cpu_ns;
+    image->startup_cpu_ns = stream->earlier_startup_cpu_ns + startup_cpu_ns;
     stream_saw_time(stream, read_at_ns);
 }
 

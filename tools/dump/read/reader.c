@@ -41,6 +41,8 @@ void reader_deinit(struct reader *reader) {
     map_deinit(&reader->process_index);
     map_deinit(&reader->module_index);
     map_deinit(&reader->entry_index);
+    map_deinit(&reader->image_index);
+    map_deinit(&reader->thread_index);
     map_deinit(&reader->seen_streams);
 }
 
@@ -159,13 +161,15 @@ void reader_add_log(struct reader *reader, const char *path) {
     struct log log = {.damage.path = path};
     struct chunk_reader chunks;
     chunk_reader_init(&chunks, path);
-    uint32_t earlier_images = reader->profile->images.count;
     for (struct chunk chunk; chunk_reader_next(&chunks, &chunk);)
         read_chunk(reader, &log, &chunk);
     require_chunks(&chunks);
     warn_of_damage(reader->profile, &chunks, &log.damage);
     warn_of_unclosed(reader->profile, &log);
-    if (reader->profile->images.count == earlier_images && log.damage.repeated_chunks == 0)
+    bool has_process = false;
+    ARRAY_FOR_EACH(stream, &log.streams)
+        has_process |= stream->image != NONE;
+    if (!has_process && log.damage.repeated_chunks == 0)
         profile_warn(reader->profile,
                      text_format("%s holds no process: recording never began, or the program "
                                  "was killed at once",

@@ -20,6 +20,7 @@ struct reader {
 
     // What is shared between logs.
     struct map run_index, process_index, module_index, entry_index;
+    struct map image_index, thread_index; // of those that go on through several windows
     struct map seen_streams; // (run id, stream id) -> the log that it was first found in
     const char *mode_path;   // the first log that gave a mode
     uint64_t weight_ns;

@@ -27,6 +27,8 @@ struct stream {
     struct log_damage *log;
     uint64_t run_id, id;
     uint32_t image; // NONE until a record needs it
+    bool is_window; // its image may have other streams, in other logs
+    uint64_t earlier_cpu_ns, earlier_profiler_cpu_ns, earlier_startup_cpu_ns; // from those
     uint32_t next_sequence;
     struct map ids; // (series, id) -> row
 

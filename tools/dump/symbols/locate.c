@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "dump/base/text.h"
+#include "dump/symbols/debuginfod.h"
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 
@@ -126,6 +127,22 @@ static void follow_debug_link(struct search *search) {
         try_path(search, "%s/%s", *folder, link);
 }
 
+static void try_server(struct search *search, enum served_file kind) {
+    const char *path = debuginfod_fetch(kind, search->module->build_id, search->module->name);
+    if (path)
+        try_path(search, "%s", path);
+}
+
+// Servers are asked last, and only for what neither this machine nor the log has.
+static void try_servers(struct search *search) {
+    if (search->module->names == NAMES_LINES)
+        return;
+    if (!module_files_with_dwarf(search->found))
+        try_server(search, SERVED_DEBUG_FILE);
+    if (!module_files_with_code(search->found) && !(search->module->flags & LOG_MODULE_NO_FILE))
+        try_server(search, SERVED_EXECUTABLE);
+}
+
 void module_files_init(struct module_files *found, const struct profile *profile,
                        const struct module *module, const struct search_paths *paths) {
     *found = (struct module_files){0};
@@ -146,6 +163,7 @@ void module_files_init(struct module_files *found, const struct profile *profile
     ARRAY_FOR_EACH(folder, &paths->debug_folders)
         try_every_file(&search, *folder);
     follow_debug_link(&search);
+    try_servers(&search);
     found->has_changed = is_other && !(module->flags & LOG_MODULE_NO_FILE);
     free(search.folders.items);
 }
@@ -172,6 +190,13 @@ const struct elf_file *module_files_with_dwarf(const struct module_files *found)
     return first_that(found, elf_file_has_dwarf);
 }
 
+static bool open_if_it_has_id(struct elf_file *file, const char *path, const char *build_id) {
+    bool is_found = elf_file_open(file, path) && elf_file_build_id(file) == build_id;
+    if (!is_found)
+        elf_file_close(file);
+    return is_found;
+}
+
 bool locate_shared_dwarf(struct elf_file *shared, const struct elf_file *debug_file,
                          const char *name, const char *build_id, const struct search_paths *paths) {
     text_array folders = {0}, candidates = {0};
@@ -189,12 +214,12 @@ bool locate_shared_dwarf(struct elf_file *shared, const struct elf_file *debug_f
         ARRAY_PUSH(&candidates, raw_join(raw_join(*folder, "/"), text_base_name(name)));
     }
     bool is_found = false;
-    for (uint32_t i = 0; i < candidates.count && !is_found; i++) {
-        is_found =
-            elf_file_open(shared, candidates.items[i]) && elf_file_build_id(shared) == build_id;
-        if (!is_found)
-            elf_file_close(shared);
-    }
+    for (uint32_t i = 0; i < candidates.count && !is_found; i++)
+        is_found = open_if_it_has_id(shared, candidates.items[i], build_id);
+    const char *served =
+        is_found ? NULL : debuginfod_fetch(SERVED_DEBUG_FILE, build_id, text_base_name(name));
+    if (served)
+        is_found = open_if_it_has_id(shared, served, build_id);
     free(folders.items);
     free(candidates.items);
     return is_found;

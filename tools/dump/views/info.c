@@ -1,5 +1,6 @@
 // Facts about the recording as one JSON object, for scripts.
 #include "dump/base/json.h"
+#include "dump/model/ranks.h"
 #include "dump/views/views.h"
 
 static void write_texts(struct json *json, const text_array *texts) {
@@ -75,6 +76,23 @@ static void write_modules(struct json *json, const struct profile *profile) {
     json_end_array(json);
 }
 
+static void write_rank_list(struct json *json, const struct profile *profile) {
+    struct ranks ranks;
+    ranks_init(&ranks, profile);
+    json_begin_array(json_key(json, "ranks"));
+    ARRAY_FOR_EACH(rank, &ranks.rows) {
+        json_begin_object(json);
+        json_unsigned(json_key(json, "rank"), rank->number);
+        json_string(json_key(json, "host"), rank->host);
+        json_unsigned(json_key(json, "time_ns"), rank->weight_ns);
+        json_unsigned(json_key(json, "work_ns"), rank->work_ns);
+        json_unsigned(json_key(json, "mpi_ns"), rank->mpi_ns);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    ranks_deinit(&ranks);
+}
+
 void write_info(const struct result *result, FILE *out) {
     const struct profile *profile = result->profile;
     const struct quality *quality = result->quality;
@@ -92,6 +110,7 @@ void write_info(const struct result *result, FILE *out) {
         json_string(json_key(&json, setting->name), setting->value);
     json_end_object(&json);
     write_modules(&json, profile);
+    write_rank_list(&json, profile);
     json_string(json_key(&json, "quality"), quality->summary);
     json_begin_array(json_key(&json, "notes"));
     write_texts(&json, &quality->notes);

@@ -1,5 +1,6 @@
 // The first screen: how good the profile is, then where the time went.
 #include "dump/model/ranking.h"
+#include "dump/views/balance.h"
 #include "dump/views/heading.h"
 #include "dump/views/idle.h"
 #include "dump/views/landmarks.h"
@@ -190,6 +191,7 @@ void write_report(const struct result *result, FILE *out) {
             text_format("Shares leave out %s (%s), listed last; --thread '*' counts them in.",
                         text_counted(split.idle_thread_count, "idle thread", "idle threads"),
                         text_duration(split.idle.weight_ns)));
+    put_balance(&report.screen, result->profile);
     if (split.busy.weight_ns > 0)
         put_time(&report);
     if (split.idle_thread_count > 0)

@@ -1,5 +1,6 @@
 // Time per program, process and thread.
 #include "dump/model/ranking.h"
+#include "dump/views/balance.h"
 #include "dump/views/heading.h"
 #include "dump/views/shorten.h"
 #include "dump/views/views.h"
@@ -143,6 +144,7 @@ void write_threads(const struct result *result, FILE *out) {
         .hottest_function = allocate_indexes(profile->threads.count),
     };
     heading_begin_view(&view.screen, result, out);
+    put_balance(&view.screen, profile);
     sum_times(&view);
     struct ranking images = {0}, threads = {0};
     for (uint32_t i = 0; i < profile->threads.count; i++) {
