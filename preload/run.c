@@ -101,7 +101,8 @@ static void adopt_launch(struct run *run) {
 
 bool run_join_or_begin(void) {
     struct process *process = &channel.process;
-    const char *path = parse(environment_find(environ, RUN_VARIABLE), fields);
+    const char *text = environment_find(environ, RUN_VARIABLE), *path = parse(text, fields);
+    atomic_store(&channel.filter_forbids_perf, path && text[0] == RUN_WITHOUT_PERF);
     bool follows_exec = path && fields[FIELD_PID] == (uint64_t)process->pid;
     process->key = follows_exec ? fields[FIELD_PROCESS_KEY] : random_id();
     process->cpu_base_ns = follows_exec ? fields[FIELD_LOGGED_CPU_NS] : 0;
@@ -154,35 +155,59 @@ static char *absolute_preload_entry(const char *library_path) {
     return entry;
 }
 
-// An entry that replaces another goes into the array that the process started with, which some
-// runtimes read directly.
-static void put_entry(char *entry) {
-    size_t count = environment_room(environ);
-    char **room = sys_map(count * sizeof *room);
-    if (!room)
-        return;
-    environment_with(environ, entry, room);
-    if (room[count - 2]) {
-        environ = room;
-        return;
-    }
-    memcpy(environ, room, (count - 2) * sizeof *room);
-    SYS(munmap, room, count * sizeof *room);
+// Programs that set their title take the last entry for the end of the kernel's strings.
+static void keep_kernel_entry_last(char **entries, const char *own_preload_entry) {
+    size_t last = environment_room(entries) - 3, kernels = last;
+    while (kernels > 0 &&
+           (entries[kernels] == child_entry || entries[kernels] == own_preload_entry))
+        kernels--;
+    char *entry = entries[kernels];
+    entries[kernels] = entries[last];
+    entries[last] = entry;
 }
 
-void run_publish(enum run_standing standing, const char *library_path) {
+// The bytes of the auxiliary vector, which some programs find by walking past their environment.
+static size_t auxiliary_bytes(const uintptr_t *vector) {
+    size_t words = 0;
+    while (vector[words] != AT_NULL)
+        words += 2;
+    return (words + 2) * sizeof *vector;
+}
+
+// Where no entry is added, the array stays the kernel's, which some runtimes read directly.
+static void put_entries(char *preload_entry, char **initial_environment) {
+    size_t count = environment_room(environ) - 2;
+    const uintptr_t *vector =
+        environ == initial_environment ? (uintptr_t *)&environ[count + 1] : NULL;
+    size_t vector_bytes = vector ? auxiliary_bytes(vector) : 0;
+    size_t room_bytes = (count + 3) * sizeof *environ + vector_bytes;
+    char **room = sys_map(room_bytes);
+    if (!room)
+        return;
+    environment_with(environ, child_entry, room);
+    if (preload_entry)
+        environment_with(room, preload_entry, room);
+    keep_kernel_entry_last(room, preload_entry);
+    if (room[count]) {
+        if (vector)
+            memcpy(&room[count + 2], vector, vector_bytes);
+        environ = room;
+    } else {
+        memcpy(environ, room, count * sizeof *room);
+        SYS(munmap, room, room_bytes);
+    }
+}
+
+void run_publish(const char *library_path, char **initial_environment) {
     const char *slash = strrchr(library_path, '/');
     library_name = slash ? slash + 1 : library_path;
     fields[FIELD_RUN_ID] = channel.run.id;
     fields[FIELD_START_UNIX_NS] = channel.run.start_unix_ns;
     fields[FIELD_START_MONOTONIC_NS] = channel.run.start_monotonic_ns;
     memset(&fields[FIELD_PID], 0, (FIELD_COUNT - FIELD_PID) * sizeof *fields);
-    format(child_entry, (char)standing, fields);
-
-    char *preload_entry = absolute_preload_entry(library_path);
-    if (preload_entry)
-        put_entry(preload_entry);
-    put_entry(child_entry);
+    format(child_entry,
+           atomic_load(&channel.filter_forbids_perf) ? RUN_WITHOUT_PERF : RUN_RECORDING, fields);
+    put_entries(absolute_preload_entry(library_path), initial_environment);
 }
 
 void run_set_standing(enum run_standing standing) {

@@ -11,6 +11,7 @@
 
 enum run_standing {
     RUN_RECORDING = 'r',
+    RUN_WITHOUT_PERF = 't', // a seccomp filter would kill for perf_event_open
     RUN_FAILED = 'f', // the user has been told; descendants with the same PROFILE_OUT stay silent
     RUN_SEALED =
         SEALED_LETTER, // a seccomp filter may kill us; no descendant may do anything at all
@@ -25,7 +26,7 @@ bool run_join_or_begin(void);
 
 // Puts the variable into the process's own environment, and makes our entry in LD_PRELOAD
 // absolute, so that both hold in any working directory.
-void run_publish(enum run_standing standing, const char *library_path);
+void run_publish(const char *library_path, char **initial_environment);
 
 // The rest is async-signal-safe.
 

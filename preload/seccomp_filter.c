@@ -53,6 +53,7 @@ static const int optional_calls[] = {
     SYS_sysinfo,
     SYS_tgkill,
     SYS_uname,
+    SYS_restart_syscall,
     ARCH_LEGACY_CALLS,
 };
 
@@ -129,12 +130,16 @@ static unsigned outcomes_of(const struct sock_fprog *filter, int number) {
     return outcomes;
 }
 
+bool seccomp_filter_may_harm(const struct sock_fprog *filter, int number) {
+    return outcomes_of(filter, number) & HARMS;
+}
+
 bool seccomp_filter_spares_us(const struct sock_fprog *filter) {
     for (size_t i = 0; i < sizeof needed_calls / sizeof *needed_calls; i++)
         if ((outcomes_of(filter, needed_calls[i]) & (ALLOWS | HARMS)) != ALLOWS)
             return false;
     for (size_t i = 0; i < sizeof optional_calls / sizeof *optional_calls; i++)
-        if (outcomes_of(filter, optional_calls[i]) & HARMS)
+        if (seccomp_filter_may_harm(filter, optional_calls[i]))
             return false;
     return true;
 }

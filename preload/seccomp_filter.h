@@ -9,4 +9,7 @@
 // reports none that it may make, whatever their arguments. In doubt, false. Async-signal-safe.
 bool seccomp_filter_spares_us(const struct sock_fprog *filter);
 
+// Whether it may kill, trap or report this call.
+bool seccomp_filter_may_harm(const struct sock_fprog *filter, int number);
+
 #endif

@@ -26,28 +26,31 @@ void worker_link_after_fork(void) {
 struct turn worker_link_take_turn(void) {
     // A handler that interrupted a fork cannot be served: the worker is waiting for that fork.
     if (!worker || lock_is_mine(&channel.worker_gate))
-        return (struct turn){false, false};
-    bool is_acquired = lock_acquire(&line);
-    return (struct turn){is_acquired || lock_is_mine(&line), is_acquired};
+        return (struct turn){false, 0};
+    signal_set mask = sys_change_mask(SIG_BLOCK, ALL_SIGNALS);
+    if (lock_acquire(&line))
+        return (struct turn){true, mask};
+    sys_change_mask(SIG_SETMASK, mask);
+    return (struct turn){false, 0};
 }
 
 void worker_link_end_turn(struct turn turn) {
-    if (turn.must_release)
-        lock_release(&line);
+    if (!turn.is_granted)
+        return;
+    lock_release(&line);
+    sys_change_mask(SIG_SETMASK, turn.mask);
 }
 
 int worker_link_start(struct turn turn, enum request_kind first) {
     if (!turn.is_granted || atomic_load(&channel.request.state) != REQUEST_NO_WORKER)
         return EBUSY;
     int saved_errno = errno;
-    signal_set mask = sys_change_mask(SIG_SETMASK, ALL_SIGNALS); // for the worker to inherit
     channel.request.kind = first;
     atomic_store(&channel.worker_rest, WORKER_AWAKE);
     atomic_store(&channel.request.state, REQUEST_POSTED);
     int error = worker->start_thread(&channel, tls_bytes);
     if (error)
         atomic_store(&channel.request.state, REQUEST_NO_WORKER);
-    sys_change_mask(SIG_SETMASK, mask);
     errno = saved_errno;
     return error;
 }
@@ -84,20 +87,13 @@ static bool post(enum request_kind kind, uintptr_t number, const char *text) {
 }
 
 bool worker_link_ask(struct turn turn, enum request_kind kind, uintptr_t number, const char *text) {
-    signal_set mask = sys_change_mask(SIG_BLOCK, ALL_SIGNALS);
-    bool is_answered =
-        worker_link_await(turn) && post(kind, number, text) && worker_link_await(turn);
-    sys_change_mask(SIG_SETMASK, mask);
-    return is_answered;
+    return worker_link_await(turn) && post(kind, number, text) && worker_link_await(turn);
 }
 
 bool worker_link_dismiss(struct turn turn, enum request_kind kind, uintptr_t number) {
-    // No handler may start a new thread on the stack that the old one is still leaving.
-    signal_set mask = sys_change_mask(SIG_BLOCK, ALL_SIGNALS);
     worker_link_ask(turn, kind, number, NULL);
     bool is_leaving = turn.is_granted && atomic_load(&channel.request.state) == REQUEST_NO_WORKER;
     if (is_leaving)
         worker->await_thread_exit();
-    sys_change_mask(SIG_SETMASK, mask);
     return is_leaving;
 }

@@ -5,10 +5,11 @@
 
 #include "channel/channel.h"
 
-// Proof that the caller has the line to itself. A signal handler that interrupts the holder shares
-// its turn, which is safe because a request is made with signals blocked.
+// Proof that the caller has the line to itself. Signals are blocked until the turn ends, so no
+// handler can interrupt it or jump out of it, and a new worker inherits them blocked.
 struct turn {
-    bool is_granted, must_release;
+    bool is_granted;
+    signal_set mask;
 };
 
 void worker_link_connect(const struct worker_calls *calls, size_t host_tls_bytes);

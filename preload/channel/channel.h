@@ -102,8 +102,8 @@ struct channel {
     struct pool pool;
     _Atomic bool is_sampling;
     _Atomic bool perf_is_off;
-    _Atomic bool has_added_filter; // the host has installed a seccomp filter that spares us
-    _Atomic bool has_failed;       // the log is out of reach for good
+    _Atomic bool filter_forbids_perf; // a seccomp filter that we have read would kill for it
+    _Atomic bool has_failed;          // the log is out of reach for good
     _Atomic uint32_t timer_count, perf_event_count;
     _Atomic uint32_t unsampled_thread_count; // threads that got no slot or no timer
 

@@ -1,4 +1,4 @@
-// Hooks on starting a program and on ending this one. A fork is followed through pthread_atfork.
+// Hooks on starting a program and on ending this one.
 #include "hooks/exec.h"
 
 #include <spawn.h>
@@ -8,9 +8,10 @@
 #include <unistd.h>
 
 #include "environment.h"
+#include "events.h"
+#include "forks.h"
 #include "run.h"
 #include "sampler/next.h"
-#include "session.h"
 
 static int call_next(const struct exec_call *call) {
     switch (call->kind) {
@@ -27,12 +28,12 @@ static int call_next(const struct exec_call *call) {
 }
 
 int exec_run(struct exec_call call) {
-    struct exec_attempt attempt = session_before_exec(call.environment);
+    struct exec_attempt attempt = events_before_exec(call.environment);
     char *room[attempt.run_entry ? environment_room(call.environment) : 1];
     if (attempt.run_entry)
         call.environment = environment_with(call.environment, attempt.run_entry, room);
     int result = call_next(&call);
-    session_after_failed_exec(attempt);
+    events_after_failed_exec(attempt);
     return result;
 }
 
@@ -134,16 +135,23 @@ EXPORT FILE *popen(const char *command, const char *mode) {
     return stream;
 }
 
+EXPORT int __register_atfork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void),
+                             void *module) {
+    forks_follow();
+    return NEXT(__register_atfork)(before, in_parent, in_child, module);
+}
+
 // libc ends the parent by an _exit that no hook sees.
 EXPORT int daemon(int keeps_folder, int keeps_streams) {
-    session_exit_after_next_fork();
+    forks_expect_parent_exit(true);
     int result = NEXT(daemon)(keeps_folder, keeps_streams);
-    session_cancel_exit();
+    forks_expect_parent_exit(false);
+    events_tell_worker(REQUEST_REOPEN, 0, NULL); // in case it was the fork that failed
     return result;
 }
 
 EXPORT void _exit(int status) {
-    session_exit();
+    events_exit();
     NEXT(_exit)(status);
     __builtin_unreachable();
 }

@@ -4,9 +4,9 @@
 #include <iconv.h>
 #include <string.h>
 
+#include "events.h"
 #include "sampler/next.h"
 #include "sampler/signal/state.h"
-#include "session.h"
 
 // Called by the dlopen hook, which is in assembly. Returns the function to jump to.
 void *before_dlopen(const char *path, int flags);
@@ -14,18 +14,18 @@ void *before_dlopen(const char *path, int flags);
 void *before_dlopen(const char *path, int flags) {
     // Programs that unpack a library often delete it at once, and its symbols with it.
     if (path && strchr(path, '/') && !(flags & RTLD_NOLOAD))
-        session_tell_worker(REQUEST_EXPECT_MODULE, 0, path);
+        events_tell_worker(REQUEST_EXPECT_MODULE, 0, path);
     return next_address(NEXT_dlopen);
 }
 
 // A new generation keeps later samples from the modules of before, even if the worker is away.
 static void after_unloading(bool should_ask) {
-    if (!should_ask || !session_tell_worker(REQUEST_RETIRE_MODULES, 0, NULL))
+    if (!should_ask || !events_tell_worker(REQUEST_RETIRE_MODULES, 0, NULL))
         atomic_fetch_add(&channel.module_generation, 1);
 }
 
 EXPORT int dlclose(void *handle) {
-    bool is_heard = session_tell_worker(REQUEST_PIN_MODULES, (uintptr_t)handle, NULL);
+    bool is_heard = events_tell_worker(REQUEST_PIN_MODULES, (uintptr_t)handle, NULL);
     int result = NEXT(dlclose)(handle);
     after_unloading(is_heard);
     return result;
@@ -34,7 +34,7 @@ EXPORT int dlclose(void *handle) {
 // This is where libc unloads its character-set modules. It is called too often to ask each time.
 EXPORT int iconv_close(iconv_t converter) {
     if (atomic_load(&channel.has_unscanned_captures))
-        session_tell_worker(REQUEST_PIN_MODULES, 0, NULL);
+        events_tell_worker(REQUEST_PIN_MODULES, 0, NULL);
     int result = NEXT(iconv_close)(converter);
     after_unloading(atomic_load(&channel.has_unscanned_captures));
     return result;

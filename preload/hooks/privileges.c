@@ -6,20 +6,23 @@
 #include <sys/mount.h>
 #include <unistd.h>
 
+#include "events.h"
 #include "sampler/next.h"
-#include "session.h"
 
 // libc has these but does not declare them.
 int capset(void *header, const void *sets);
 int pivot_root(const char *new_root, const char *old_root);
 
+// NOLINTBEGIN(bugprone-macro-parentheses): both lists come in their own
 #define DEFINE_HOOK(name, parameters, arguments) \
     EXPORT int name parameters {                 \
-        struct turn turn = session_step_aside(); \
+        bool is_aside = events_step_aside();     \
         int result = NEXT(name) arguments;       \
-        session_come_back(turn);                 \
+        events_come_back(is_aside);              \
         return result;                           \
     }
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 DEFINE_HOOK(setuid, (uid_t user), (user))
 DEFINE_HOOK(setgid, (gid_t group), (group))

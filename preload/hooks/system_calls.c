@@ -5,7 +5,9 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "events.h"
 #include "hooks/exec.h"
+#include "run.h"
 #include "sampler/actions.h"
 #include "sampler/alternate_stack.h"
 #include "sampler/masks.h"
@@ -13,7 +15,6 @@
 #include "sampler/presence.h"
 #include "sampler/signal/stack_copy.h"
 #include "seccomp_filter.h"
-#include "session.h"
 
 enum effect { EFFECT_NONE, EFFECT_ON_PRIVILEGES, EFFECT_MAY_KILL_US };
 
@@ -31,8 +32,10 @@ static enum effect effect_of_filter(uintptr_t address) {
         return EFFECT_NONE;
     if (!seccomp_filter_spares_us(&filter))
         return EFFECT_MAY_KILL_US;
-    if (presence_is_active())
-        atomic_store(&channel.has_added_filter, true);
+    if (presence_is_active() && seccomp_filter_may_harm(&filter, SYS_perf_event_open)) {
+        atomic_store(&channel.filter_forbids_perf, true);
+        run_set_standing(RUN_WITHOUT_PERF);
+    }
     return EFFECT_ON_PRIVILEGES;
 }
 
@@ -87,14 +90,14 @@ static enum effect effect_of_call(long number, long first, long second, long thi
     }
 }
 
-// session_come_back must follow.
-static struct turn prepare_for(enum effect effect) {
+// events_come_back must follow.
+static bool prepare_for(enum effect effect) {
     if (effect == EFFECT_ON_PRIVILEGES)
-        return session_step_aside();
+        return events_step_aside();
     if (effect == EFFECT_MAY_KILL_US)
-        session_seal("the program installed a seccomp filter that could kill it for the "
-                     "profiler's system calls, so recording ended there");
-    return (struct turn){false, false};
+        events_seal("the program installed a seccomp filter that could kill it for the "
+                    "profiler's system calls, so recording ended there");
+    return false;
 }
 
 static void read_arguments(va_list list, long *arguments, size_t count) {
@@ -108,9 +111,9 @@ EXPORT int prctl(int option, ...) {
     va_start(list, option);
     read_arguments(list, a, 4);
     va_end(list);
-    struct turn turn = prepare_for(effect_of_prctl(option, a[0], a[1]));
+    bool is_aside = prepare_for(effect_of_prctl(option, a[0], a[1]));
     int result = NEXT(prctl)(option, a[0], a[1], a[2], a[3]);
-    session_come_back(turn);
+    events_come_back(is_aside);
     return result;
 }
 
@@ -165,13 +168,13 @@ static long make_call(long number, const long a[6]) {
         return exec_run((struct exec_call){EXEC_AT, (int)a[0], (int)a[4], (const char *)a[1],
                                            (char **)a[2], (char **)a[3]});
     if (number == SYS_exit_group)
-        session_exit();
+        events_exit();
     if (number == SYS_exit)
-        session_exit_thread((int)a[0]);
+        events_exit_thread((int)a[0]);
 
-    struct turn turn = prepare_for(effect_of_call(number, a[0], a[1], a[2]));
+    bool is_aside = prepare_for(effect_of_call(number, a[0], a[1], a[2]));
     long result = NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
-    session_come_back(turn);
+    events_come_back(is_aside);
     return result;
 }
 

@@ -73,8 +73,11 @@ void actions_take_over(void) {
     // Ticks interrupt no system call, so restarting follows the host's own SIGPROF handler.
     struct sigaction hosts = hosts_action();
     int restart = is_function(hosts.sa_sigaction) ? hosts.sa_flags & SA_RESTART : SA_RESTART;
+    if (!is_function(hosts.sa_sigaction) || (hosts.sa_flags & SA_ONSTACK))
+        atomic_store(&host_sigprof.runs_on_own_stack, false);
+    int on_stack = atomic_load(&host_sigprof.runs_on_own_stack) ? 0 : SA_ONSTACK;
     struct sigaction ours = {.sa_sigaction = handle_sigprof,
-                             .sa_flags = SA_SIGINFO | SA_ONSTACK | restart};
+                             .sa_flags = SA_SIGINFO | on_stack | restart};
     *(signal_set *)&ours.sa_mask = ~UINT64_C(0);
     NEXT(__sigaction)(SIGPROF, &ours, NULL);
 }

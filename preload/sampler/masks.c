@@ -1,5 +1,7 @@
 #include "sampler/masks.h"
 
+#include <errno.h>
+
 #include "sampler/actions.h"
 #include "sampler/next.h"
 #include "sampler/presence.h"
@@ -113,7 +115,14 @@ struct shown_mask masks_begin_wait(void) {
     sys_change_mask(SIG_BLOCK, SIGPROF_BIT);
     host_sigprof_show_blocked(false, 0);
     host_sigprof_release_held();
+    this_thread.should_wait_again = false;
     return before;
+}
+
+bool masks_should_wait_again(int result) {
+    bool is_needless = this_thread.should_wait_again;
+    this_thread.should_wait_again = false;
+    return result < 0 && errno == EINTR && is_needless;
 }
 
 void masks_end_wait(struct shown_mask before) {

@@ -22,9 +22,11 @@ void masks_unblock(void);
 // hooks only need to forward.
 void masks_settle_foreign_child(void);
 
-// Brackets a call that waits with `temporary` as its mask.
+// Brackets a call that waits with `temporary` as its mask. SIGPROF is really blocked up to the
+// call, as the host intends, so a tick may end the wait as it begins; it is then made again.
 bool masks_wait_needs_care(const sigset_t *temporary);
 struct shown_mask masks_begin_wait(void);
+bool masks_should_wait_again(int result);
 void masks_end_wait(struct shown_mask before);
 
 // sigtimedwait as the host should see it.

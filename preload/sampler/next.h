@@ -11,6 +11,10 @@
     X(sigset, NULL)               \
     X(sigignore, NULL)            \
     X(siginterrupt, NULL)         \
+    X(__monstartup, NULL)         \
+    X(_mcleanup, NULL)            \
+    X(moncontrol, NULL)           \
+    X(profil, NULL)               \
     X(sigaltstack, NULL)          \
     X(sigprocmask, NULL)          \
     X(pthread_sigmask, NULL)      \
@@ -37,6 +41,7 @@
     X(execveat, NULL)             \
     X(posix_spawn, "GLIBC_2.15")  \
     X(posix_spawnp, "GLIBC_2.15") \
+    X(__register_atfork, NULL)    \
     X(daemon, NULL)               \
     X(system, NULL)               \
     X(popen, NULL)                \
@@ -73,6 +78,10 @@ void *next_address(enum next_function function);
 void next_resolve_all(void);
 
 #define NEXT(name) ((__typeof__(&(name)))next_address(NEXT_##name))
+
+// What pthread_atfork calls, wherever it was linked.
+int __register_atfork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void),
+                      void *module);
 
 // Marks a hook.
 #define EXPORT __attribute__((visibility("default")))

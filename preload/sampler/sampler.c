@@ -9,6 +9,7 @@
 #include "sampler/alternate_stack.h"
 #include "sampler/masks.h"
 #include "sampler/presence.h"
+#include "sampler/signal/handler.h"
 #include "sampler/signal/host_sigprof.h"
 #include "sampler/signal/say.h"
 #include "sampler/threads.h"
@@ -63,14 +64,42 @@ bool sampler_map_pool(void) {
     return true;
 }
 
-void sampler_after_fork(void) {
+void sampler_start_clocks(void) {
+    clocks_start_all(&channel);
+    if (atomic_load(&channel.has_failed)) // the worker may have given up meanwhile
+        clocks_stop_all(&channel);
+    if (this_thread.slot)
+        handler_restart_history();
+}
+
+bool sampler_lend_sigprof(void) {
+    bool was_sampling = presence_is_active() && atomic_load(&channel.is_sampling);
+    if (presence_is_active()) {
+        clocks_stop_all(&channel);
+        actions_withdraw();
+    }
+    return was_sampling;
+}
+
+void sampler_reclaim_sigprof(bool was_sampling) {
+    if (presence_is_active())
+        actions_install();
+    if (was_sampling)
+        sampler_start_clocks();
+}
+
+void sampler_after_fork(signal_set real_mask) {
+    bool was_blocked = host_sigprof_is_blocked(real_mask);
     presence_install();
+    if (!actions_are_ours()) // a hook that a signal handler reached took the child for foreign
+        actions_install();
     say_forget_messages();
     for (size_t block = 0; block < channel.pool.block_count; block++)
         if (atomic_load(&channel.pool.claimed[block])) // where the kernel cannot wipe
             atomic_store(&channel.pool.claimed[block], 0);
     atomic_store(&channel.is_sampling, false);
     threads_after_fork();
+    host_sigprof_show_blocked(was_blocked, real_mask);
 }
 
 // A handler sets its flag and then reads is_sampling; clocks_stop_all and this do the reverse.
@@ -137,4 +166,6 @@ void sampler_take_back(struct inheritance inheritance) {
         masks_unblock();
     if (inheritance.has_silenced)
         host_sigprof_resume_clocks();
+    if (inheritance.has_silenced && this_thread.slot)
+        handler_restart_history();
 }

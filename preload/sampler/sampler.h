@@ -2,7 +2,7 @@
 #ifndef SAMPLER_SAMPLER_H
 #define SAMPLER_SAMPLER_H
 
-#include <stdbool.h>
+#include "channel/sys.h"
 
 // Takes SIGPROF over, so that threads can be entered. Uses no allocator, and starts no clock.
 bool sampler_install(void);
@@ -11,7 +11,15 @@ bool sampler_install(void);
 bool sampler_map_pool(void);
 
 // In a forked child that is to be recorded. Async-signal-safe, as is the rest.
-void sampler_after_fork(void);
+// `real_mask` is the one that the thread forked with.
+void sampler_after_fork(signal_set real_mask);
+
+void sampler_start_clocks(void);
+
+// Around a call in which libc changes SIGPROF's action by itself. The second takes what the first
+// returned, and keeps the new action as the host's.
+bool sampler_lend_sigprof(void);
+void sampler_reclaim_sigprof(bool was_sampling);
 
 // Stops every clock for good and gives the host its signals back. The worker must be gone.
 void sampler_withdraw(void);

@@ -22,7 +22,8 @@ uint32_t intern_find(const struct intern_table *table, uint64_t wide, uint32_t n
 
 void intern_clear(struct intern_table *table) {
     free(table->entries);
-    *table = (struct intern_table){.most_entries = table->most_entries};
+    table->entries = NULL;
+    table->capacity = table->count = 0;
 }
 
 static void make_room(struct intern_table *table) {

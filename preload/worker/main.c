@@ -20,19 +20,24 @@
 // With nothing to do, the worker only checks that it is not the last thread.
 #define IDLE_NS (500 * MILLISECOND_NS)
 
+// An exec that takes longer has failed, and a signal handler has jumped out of our hook.
+#define EXEC_PATIENCE_NS (2 * SECOND_NS)
+
 // Time for a fork that waits at the gate to take it.
 #define HANDOVER_NS (200 * UINT64_C(1000))
 
 enum phase {
     PHASE_RECORDING,
-    PHASE_ENDED, // nothing may be written: the process may be killed by exit or exec at any moment
+    // In these two nothing may be written: the process may be gone at any moment.
+    PHASE_AWAITING_EXEC,
+    PHASE_ENDED,
     PHASE_LEAVING,
 };
 
 struct loop {
     enum phase phase;
     bool is_busy; // there have been captures since the last flush
-    uint64_t flush_due_ns;
+    uint64_t flush_due_ns, asked_ns;
     int exit_status;
 };
 
@@ -53,20 +58,21 @@ static enum phase start(enum request_kind kind) {
 }
 
 static enum phase serve(const struct request *request, enum phase phase) {
+    bool is_open = phase != PHASE_ENDED;
     switch (request->kind) {
     case REQUEST_BEGIN:
     case REQUEST_CONTINUE:
         return start(request->kind);
     case REQUEST_STEP_ASIDE:
-        if (phase == PHASE_RECORDING)
+        if (is_open)
             stream_step_aside(request->number);
         else // the process is exiting, and the stream must stay as it ended
             atomic_store(&shared->has_failed, true);
         return PHASE_LEAVING;
     case REQUEST_END:
-        if (phase == PHASE_RECORDING)
+        if (is_open)
             stream_end((enum log_end)request->number, request->text);
-        return PHASE_ENDED;
+        return is_open && request->number == LOG_END_EXEC ? PHASE_AWAITING_EXEC : PHASE_ENDED;
     case REQUEST_REOPEN:
         return PHASE_RECORDING;
     case REQUEST_LEAVE:
@@ -87,11 +93,13 @@ static enum phase serve(const struct request *request, enum phase phase) {
 // When the host's threads all leave by the bare system call, ours must not keep the process alive.
 static void leave_if_alone(struct loop *loop) {
     struct process_status self;
-    if (!processes_status(0, &self) || !self.is_zombie || self.thread_count > 2)
+    int hooked_status = atomic_load(&shared->raw_exit_status);
+    bool is_alone = processes_status(0, &self) ? self.is_zombie && self.thread_count <= 2
+                                               : hooked_status && !threads_are_live();
+    if (!is_alone)
         return;
     if (loop->phase == PHASE_RECORDING)
         stream_end(LOG_END_EXIT, "");
-    int hooked_status = atomic_load(&shared->raw_exit_status);
     loop->exit_status = hooked_status ? hooked_status - 1 : (int)(self.exit_code >> 8 & 0xff);
     loop->phase = PHASE_LEAVING;
 }
@@ -133,15 +141,20 @@ static void rest(struct loop *loop) {
 }
 
 static int work(void) {
-    struct loop loop = {PHASE_ENDED, false, now_ns() + FLUSH_INTERVAL_NS, 0};
+    struct loop loop = {.phase = PHASE_ENDED, .flush_due_ns = now_ns() + FLUSH_INTERVAL_NS};
     for (;;) {
         while (!lock_acquire(&shared->worker_gate))
             continue;
         bool is_asked = atomic_load(&shared->request.state) == REQUEST_POSTED;
-        if (is_asked)
+        if (is_asked) {
             loop.phase = serve(&shared->request, loop.phase);
-        else if (loop.phase == PHASE_RECORDING)
+            loop.asked_ns = now_ns();
+        } else if (loop.phase == PHASE_RECORDING) {
             record(&loop);
+        } else if (loop.phase == PHASE_AWAITING_EXEC &&
+                   now_ns() - loop.asked_ns > EXEC_PATIENCE_NS) {
+            loop.phase = PHASE_RECORDING;
+        }
         bool is_leaving = loop.phase == PHASE_LEAVING || atomic_load(&shared->has_failed);
         bool is_fork_waiting = lock_release(&shared->worker_gate);
         if (is_leaving)

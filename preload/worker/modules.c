@@ -139,7 +139,7 @@ static void add_new_modules(uint32_t generation) {
         read_memory(&head, head_address, sizeof head);
         head_address = _r_debug.r_version >= 2 ? head.next : 0;
         uintptr_t address = (uintptr_t)head.base.r_map;
-        
+
         struct link_map node;
         for (int steps = 0; address && steps < MOST_LIST_STEPS &&
                             read_memory(&node, address, sizeof node) == sizeof node;

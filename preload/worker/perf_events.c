@@ -22,10 +22,10 @@ static bool is_refusal_logged;
 void perf_events_begin_stream(void) { is_refusal_logged = false; }
 
 void perf_events_check_policy(void) {
-    // The user vouches only for a filter that the process started with.
+    // The user can vouch for a filter that we have not read.
     bool is_filtered = prctl(PR_GET_SECCOMP) != 0;
     bool is_vouched_for =
-        shared->settings.clock == CLOCK_CHOICE_PERF && !atomic_load(&shared->has_added_filter);
+        shared->settings.clock == CLOCK_CHOICE_PERF && !atomic_load(&shared->filter_forbids_perf);
     refusal = is_filtered && !is_vouched_for
                   ? "they are not tried under a seccomp filter, which might kill the program; set "
                     "PROFILE_CLOCK=perf if it allows perf_event_open"

@@ -150,6 +150,13 @@ void threads_carry_over(void) {
     }
 }
 
+bool threads_are_live(void) {
+    FOR_EACH_SLOT(slot, &shared->slots)
+    if (atomic_load(&slot->state) == SLOT_LIVE)
+        return true;
+    return false;
+}
+
 bool threads_have_samples(void) { return has_samples || shared->settings.mode == LOG_MODE_WALL; }
 
 void threads_begin_stream(void) {

@@ -18,6 +18,7 @@ void threads_log_times(bool is_final);
 // Makes the threads strangers to the log, whose times count from what was last logged.
 void threads_carry_over(void);
 
+bool threads_are_live(void);
 bool threads_have_samples(void);
 void threads_begin_stream(void);
 

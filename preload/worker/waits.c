@@ -10,12 +10,16 @@
 
 enum {
     // A still thread is looked at again after this fraction of the time that it has been still,
-    // which bounds the error in where a wait ended. The longest gap is about 34 ms.
+    // which bounds the error in where a wait ended. The longest gap is about 34 ms, or 268 ms
+    // for all but the main thread in a crowd.
     STILL_TIME_PER_GAP = 32,
     LONGEST_GAP_NS = 1 << 25,
+    LONGEST_CROWDED_GAP_NS = 1 << 28,
+    CROWD_THREADS = 100,
 
-    // The worker rests this many times as long as a round took, up to the longest gap.
-    REST_PER_WORK = 10,
+    // The worker rests this many times as long as a round took, up to a limit.
+    REST_PER_WORK = 30,
+    LONGEST_REST_NS = 1 << 26,
 
     // This many waiting threads are logged at every flush; more than that take turns.
     THREADS_PER_FLUSH = 16,
@@ -23,7 +27,7 @@ enum {
 
 #define SHORTEST_LOGGED_WAIT_NS (80 * MILLISECOND_NS)
 
-static uint64_t round_ns, round_cpu_ns, due_ns, moving_due_ns;
+static uint64_t round_ns, round_cpu_ns, due_ns, moving_due_ns, rested_ns;
 static uint64_t thread_count, last_thread_count;
 
 uint64_t waits_due_ns(void) { return shared->settings.mode == LOG_MODE_WALL ? due_ns : UINT64_MAX; }
@@ -32,6 +36,10 @@ bool waits_begin_round(void) {
     if (shared->settings.mode != LOG_MODE_WALL)
         return false;
     round_ns = now_ns();
+    if (round_ns < rested_ns) {
+        due_ns = rested_ns; // there may be a new thread
+        return false;
+    }
     round_cpu_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     // At random, so that looks cannot fall in step with paced work.
     uint64_t period_ns = SECOND_NS / shared->settings.hz;
@@ -44,7 +52,8 @@ bool waits_begin_round(void) {
 
 void waits_end_round(void) {
     uint64_t work_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) - round_cpu_ns;
-    due_ns = MAX(due_ns, now_ns() + MIN(work_ns * REST_PER_WORK, LONGEST_GAP_NS));
+    rested_ns = now_ns() + MIN(work_ns * REST_PER_WORK, LONGEST_REST_NS);
+    due_ns = MAX(due_ns, rested_ns);
 }
 
 static uint64_t take_from(uint64_t *account, uint64_t wanted_ns) {
@@ -140,19 +149,25 @@ static void look_closely(struct slot *slot, uint64_t off_ns) {
         log_runnable(slot);
 }
 
+static bool is_main(const struct slot *slot) {
+    return atomic_load(&slot->tid) == shared->process.pid;
+}
+
 static void log_if_due(struct slot *slot, uint64_t still_ns) {
     struct wait_notes *notes = &slot->notes.waits;
-    bool is_main = atomic_load(&slot->tid) == shared->process.pid;
+
     uint64_t turn_ns =
-        SHORTEST_LOGGED_WAIT_NS * (is_main ? 1 : last_thread_count / THREADS_PER_FLUSH);
+        SHORTEST_LOGGED_WAIT_NS * (is_main(slot) ? 1 : last_thread_count / THREADS_PER_FLUSH);
     if (notes->unlogged_ns >= MAX(SHORTEST_LOGGED_WAIT_NS, MIN(turn_ns, still_ns / 2)) ||
         (still_ns == 0 && notes->looked_ns - notes->last_blocked_ns >= SHORTEST_LOGGED_WAIT_NS))
         log_waiting(slot);
 }
 
 // Gaps are powers of two on a common grid, so that all still threads share one wake-up.
-static uint64_t next_look_ns(uint64_t still_ns) {
-    uint64_t gap_ns = MIN(still_ns / STILL_TIME_PER_GAP, LONGEST_GAP_NS);
+static uint64_t next_look_ns(const struct slot *slot, uint64_t still_ns) {
+    bool is_in_crowd = last_thread_count > CROWD_THREADS && !is_main(slot);
+    uint64_t gap_ns = is_in_crowd ? MIN(still_ns / (STILL_TIME_PER_GAP / 4), LONGEST_CROWDED_GAP_NS)
+                                  : MIN(still_ns / STILL_TIME_PER_GAP, LONGEST_GAP_NS);
     if (gap_ns <= SECOND_NS / shared->settings.hz)
         return moving_due_ns;
     gap_ns = UINT64_C(1) << (63 - __builtin_clzll(gap_ns));
@@ -176,7 +191,7 @@ void waits_look(struct slot *slot) {
             notes->last_blocked_ns = notes->looked_ns;
         uint64_t still_ns = notes->still_since_ns ? notes->looked_ns - notes->still_since_ns : 0;
         log_if_due(slot, still_ns);
-        notes->next_look_ns = next_look_ns(still_ns);
+        notes->next_look_ns = next_look_ns(slot, still_ns);
     }
     if (notes->next_look_ns > round_ns)
         due_ns = MIN(due_ns, notes->next_look_ns);

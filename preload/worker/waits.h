@@ -10,7 +10,7 @@
 
 #include "channel/slots.h"
 
-// Brackets a pass over the threads. The first returns false in CPU mode.
+// Brackets a pass over the threads. The first returns false when there must be no looks.
 bool waits_begin_round(void);
 void waits_end_round(void);
 

@@ -1,7 +1,7 @@
 // A fixed amount of computing at the bottom of a stack of a given depth: spin DEPTH ROUNDS.
 #include <stdlib.h>
 
-static __attribute__((noipa)) unsigned long descend(long depth, long rounds) {
+static __attribute__((noinline)) unsigned long descend(long depth, long rounds) {
     volatile unsigned long locals[8] = {1};
     if (depth > 1)
         return descend(depth - 1, rounds) + locals[0];

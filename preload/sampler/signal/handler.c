@@ -131,6 +131,7 @@ void handle_sigprof(int number, siginfo_t *signal, void *context) {
         host_sigprof_receive(signal, context);
         return;
     }
+    host_sigprof_note_needless_wake(context);
     struct slot *slot = this_thread.slot;
     if (!slot)
         return;

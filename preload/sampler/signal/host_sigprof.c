@@ -51,6 +51,21 @@ static void hold_in_place(const siginfo_t *signal) {
     hold(signal->si_code == SI_TKILL ? &this_thread.held : &held_for_process, signal);
 }
 
+// A pending tick would swallow a SIGPROF that is queued after it, and would outlive an exec.
+// Signals of the host's that come out with the ticks are held.
+static void remove_pending_ticks(void) {
+    static const struct timespec at_once = {0, 0};
+    static const signal_set sigprof = SIGNAL_BIT(SIGPROF);
+    siginfo_t signal;
+    signal.si_signo = signal.si_code = 0;
+    for (int i = 0; i < MOST_PENDING_SIGPROFS; i++) {
+        if (SYS(rt_sigtimedwait, &sigprof, &signal, &at_once, sizeof sigprof) != SIGPROF)
+            break;
+        if (!host_sigprof_is_ours(&signal))
+            hold_in_place(&signal);
+    }
+}
+
 static void give_way(const siginfo_t *signal, ucontext_t *context) {
     host_sigprof_silence_clocks();
     *(signal_set *)&context->uc_sigmask |= SIGNAL_BIT(SIGPROF);
@@ -67,6 +82,26 @@ static void die_of(const siginfo_t *signal) {
     queue_for_this_thread(signal);
 }
 
+void host_sigprof_note_needless_wake(const ucontext_t *context) {
+    if (*(const signal_set *)&context->uc_sigmask & SIGNAL_BIT(SIGPROF))
+        this_thread.should_wait_again = true;
+}
+
+// A handler may switch contexts and leave its frames behind, as preemptive schedulers do, and ticks
+// would overwrite those on an alternate stack. So the signal is sent again, to arrive as asked.
+static void move_to_own_stack(const siginfo_t *signal, const ucontext_t *context) {
+    enum { FLAGS = 1 };
+    unsigned long action[8];
+    action[FLAGS] = 0;
+    if (SYS(rt_sigaction, SIGPROF, NULL, action, sizeof(signal_set)) == 0) {
+        action[FLAGS] &= ~(unsigned long)SA_ONSTACK;
+        SYS(rt_sigaction, SIGPROF, action, NULL, sizeof(signal_set));
+    }
+    remove_pending_ticks();
+    queue_for_this_thread(signal);
+    host_sigprof_note_needless_wake(context);
+}
+
 static void take_host_action(siginfo_t *signal, ucontext_t *context) {
     signal_handler *handler = atomic_load(&host_sigprof.handler);
     unsigned flags = (unsigned)atomic_load(&host_sigprof.flags);
@@ -75,6 +110,10 @@ static void take_host_action(siginfo_t *signal, ucontext_t *context) {
     if ((uintptr_t)handler == (uintptr_t)SIG_DFL) {
         *(signal_set *)&context->uc_sigmask &= ~SIGNAL_BIT(SIGPROF);
         die_of(signal);
+        return;
+    }
+    if (!(flags & SA_ONSTACK) && !atomic_exchange(&host_sigprof.runs_on_own_stack, true)) {
+        move_to_own_stack(signal, context);
         return;
     }
     if (flags & SA_RESETHAND)
@@ -134,21 +173,6 @@ void host_sigprof_drop_held(void) {
 bool host_sigprof_is_ours(const siginfo_t *signal) {
     return signal->si_signo == SIGPROF &&
            (clocks_identify(&channel, signal) != TICK_NONE || is_offer(signal));
-}
-
-// A pending tick would swallow a SIGPROF that is queued after it, and would outlive an exec.
-// Signals of the host's that come out with the ticks are held.
-static void remove_pending_ticks(void) {
-    static const struct timespec at_once = {0, 0};
-    static const signal_set sigprof = SIGNAL_BIT(SIGPROF);
-    siginfo_t signal;
-    signal.si_signo = signal.si_code = 0;
-    for (int i = 0; i < MOST_PENDING_SIGPROFS; i++) {
-        if (SYS(rt_sigtimedwait, &sigprof, &signal, &at_once, sizeof sigprof) != SIGPROF)
-            break;
-        if (!host_sigprof_is_ours(&signal))
-            hold_in_place(&signal);
-    }
 }
 
 void host_sigprof_release_held(void) {

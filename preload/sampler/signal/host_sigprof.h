@@ -21,12 +21,18 @@ struct host_action {
     _Atomic int flags;
     _Atomic uint64_t mask;
     _Atomic bool has_signalfd;
+    _Atomic bool
+        runs_on_own_stack; // it has been signalled without SA_ONSTACK, so ours lacks that too
 };
 
 extern struct host_action host_sigprof __attribute__((visibility("hidden")));
 
 // Called by the handler for a SIGPROF that is not a tick.
 void host_sigprof_receive(siginfo_t *signal, ucontext_t *context);
+
+// This delivery is not for the host. If it came through a temporary mask, the wait must be
+// repeated.
+void host_sigprof_note_needless_wake(const ucontext_t *context);
 
 // Whether the host believes SIGPROF to be blocked on this thread, given its real mask.
 bool host_sigprof_is_blocked(signal_set real_mask);

@@ -43,6 +43,7 @@ struct sampled_thread {
     struct held_signal held;
     void *alternate_stack; // ours
     stack_t shown_alternate_stack;
+    bool should_wait_again; // a wait under a temporary mask was ended by us, and not for the host
     uint8_t exit_rounds;
 };
 

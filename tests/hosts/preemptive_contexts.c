@@ -1,0 +1,37 @@
+// Switches contexts from its own SIGPROF handler, so the handler's frames must stay where they are.
+// Preemptive green-thread libraries are built this way.
+// expect-frames: spin_in_context
+#include "burn.h"
+#include "signals.h"
+
+#include <ucontext.h>
+
+enum { SWITCHES = 10, STACK_BYTES = 256 * 1024 };
+
+static ucontext_t contexts[2];
+static volatile sig_atomic_t switches;
+
+static void preempt(int number) {
+    (void)number;
+    int running = switches % 2;
+    if (switches < SWITCHES) {
+        switches++;
+        CHECK(swapcontext(&contexts[running], &contexts[!running]) == 0);
+    }
+}
+
+FRAME void spin_in_context(void) {
+    while (switches < SWITCHES)
+        continue;
+}
+
+int main(void) {
+    CHECK(getcontext(&contexts[1]) == 0);
+    contexts[1].uc_stack = (stack_t){.ss_sp = malloc(STACK_BYTES), .ss_size = STACK_BYTES};
+    makecontext(&contexts[1], spin_in_context, 0);
+    handle(SIGPROF, preempt, 0);
+    tick_every(ITIMER_PROF, 12000);
+    spin_in_context();
+    tick_every(ITIMER_PROF, 0);
+    return ok();
+}
