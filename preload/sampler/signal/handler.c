@@ -84,8 +84,9 @@ static void on_perf_tick(const ucontext_t *context) {
     uint64_t now_ns = sys_clock_ns(CLOCK_MONOTONIC);
     this_thread.ticks.perf_program_counter = arch_program_counter_of(context);
     this_thread.ticks.perf_monotonic_ns = now_ns;
-    take_sample(context, now_ns, atomic_load(&this_thread.slot->perf_period_ns), LOG_STATE_USER,
-                LOG_CLOCK_PERF);
+    uint32_t period_ns = atomic_load(&this_thread.slot->perf_period_ns);
+    this_thread.ticks.unweighed_ns -= period_ns;
+    take_sample(context, now_ns, period_ns, LOG_STATE_USER, LOG_CLOCK_PERF);
 }
 
 static void ask_for_perf_event(struct slot *slot) {
@@ -117,6 +118,8 @@ static void on_timer_tick(const ucontext_t *context) {
         return; // the kernel was delivering a perf tick, whose weight covers that time
 
     uint64_t period_ns = SECOND_NS / channel.settings.hz;
+    if (has_perf_event && 2 * period_ns <= channel.tick_ns)
+        weights.kernel_ns = weights_reconcile(history, weights.kernel_ns, channel.tick_ns);
     take_sample(context, now_ns, weights_thin(&history->user_credit, weights.user_ns, period_ns),
                 LOG_STATE_USER, LOG_CLOCK_TIMER);
     take_sample(context, now_ns,

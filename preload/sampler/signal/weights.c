@@ -18,6 +18,7 @@ static uint32_t fraction(uint64_t part, uint64_t whole) {
 void weights_begin(struct tick_history *history, struct cpu_reading now, uint64_t seed) {
     uint64_t phases = seed * UINT64_C(0x9e3779b97f4a7c15);
     history->count = 0;
+    history->unweighed_ns = 0;
     history->exact_ns = now.exact_ns;
     history->user_ns = now.user_ns;
     history->system_ns = now.system_ns;
@@ -42,11 +43,29 @@ struct tick_weights weights_of_timer_tick(struct tick_history *history, struct c
     if (user_ns > 2 * tick_ns + tick_ns / 2)
         return (struct tick_weights){0, 0};
 
+    if (has_perf_event)
+        history->unweighed_ns += (int64_t)elapsed_ns;
+
     // The ticks only divide the exact time: each is charged whole to a thread that shares its CPU.
     uint64_t user_part_ns = elapsed_ns;
     if (system_ns > 0)
         user_part_ns = user_ns < elapsed_ns ? user_ns : elapsed_ns / 2;
     return (struct tick_weights){has_perf_event ? 0 : user_part_ns, elapsed_ns - user_part_ns};
+}
+
+static int64_t clamp(int64_t value, uint64_t bound) {
+    return value > (int64_t)bound    ? (int64_t)bound
+           : value < -(int64_t)bound ? -(int64_t)bound
+                                     : value;
+}
+
+uint64_t weights_reconcile(struct tick_history *history, uint64_t kernel_ns, uint64_t tick_ns) {
+    // A larger difference is not noise, and must not be charged to whatever enters the kernel next.
+    enum { MOST_CARRIED_TICKS = 4 };
+    int64_t surplus_ns = history->unweighed_ns - (int64_t)kernel_ns;
+    int64_t correction_ns = clamp(surplus_ns, kernel_ns / 4);
+    history->unweighed_ns = clamp(surplus_ns - correction_ns, MOST_CARRIED_TICKS * tick_ns);
+    return (uint64_t)((int64_t)kernel_ns + correction_ns);
 }
 
 uint64_t weights_thin(uint32_t *credit, uint64_t weight_ns, uint64_t least_ns) {

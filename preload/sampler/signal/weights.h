@@ -23,6 +23,11 @@ void weights_begin(struct tick_history *history, struct cpu_reading now, uint64_
 struct tick_weights weights_of_timer_tick(struct tick_history *history, struct cpu_reading now,
                                           uint64_t tick_ns, bool has_perf_event);
 
+// Beside a fast perf event, what the exact clock leaves after user time is a better measure of time
+// in the kernel than the few ticks that land there. Returns `kernel_ns`, moved by up to a quarter
+// towards it.
+uint64_t weights_reconcile(struct tick_history *history, uint64_t kernel_ns, uint64_t tick_ns);
+
 // Keeps only some samples that weigh less than `least_ns`, and lets each of those weigh that much,
 // so that every stack keeps its share. Returns the weight, or 0 for a sample to skip.
 uint64_t weights_thin(uint32_t *credit, uint64_t weight_ns, uint64_t least_ns);

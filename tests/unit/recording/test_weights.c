@@ -118,7 +118,25 @@ START_TEST(threads_briefer_than_a_period_keep_their_share_together) {
 }
 END_TEST
 
+START_TEST(kernel_ticks_that_land_at_random_still_add_up_to_the_exact_time) {
+    enum { TICKS = 2000 };
+    uint64_t seed = _i, kernel_ns = 0;
+    struct cpu_reading now = {0, 0, 0};
+    weights_begin(&history, now, seed);
+    for (int i = 0; i < TICKS; i++) {
+        now.exact_ns += TICK_NS;
+        *(random_below(&seed, 2) ? &now.user_ns : &now.system_ns) += TICK_NS;
+        history.unweighed_ns -= TICK_NS / 2; // the perf event's samples
+        struct tick_weights weights = weights_of_timer_tick(&history, now, TICK_NS, true);
+        kernel_ns += weights_reconcile(&history, weights.kernel_ns, TICK_NS);
+    }
+    ck_assert_double_eq_tol((double)kernel_ns / (TICKS * TICK_NS / 2.0), 1, 0.015);
+}
+END_TEST
+
 void add_weights_tests(TCase *tests) {
+    tcase_add_loop_test(tests, kernel_ticks_that_land_at_random_still_add_up_to_the_exact_time, 0,
+                        SEED_COUNT);
     tcase_add_test(tests, a_tick_weighs_the_time_since_the_last_in_the_state_it_landed_in);
     tcase_add_test(tests, only_the_first_tick_is_rounded_up);
     tcase_add_test(tests, beside_a_perf_event_the_timer_counts_only_the_kernel);
