@@ -2,12 +2,14 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "settings/values.h"
 #include "suites.h"
 #include "worker/context.h"
 #include "worker/log_path.h"
 
 static struct channel channel_under_test;
-struct channel *shared = &channel_under_test;
+
+__attribute__((constructor)) static void connect_channel(void) { shared = &channel_under_test; }
 
 static const char *expanded(const char *pattern) {
     static char path[PATH_MAX];
@@ -48,13 +50,13 @@ START_TEST(a_quoted_path_expands_to_itself) {
     char pattern[PATH_MAX];
     ck_assert(log_path_quote("/50%p/%%/%", pattern));
     ck_assert_str_eq(expanded(pattern), "/50%p/%%/%");
-    ck_assert(!log_path_has(pattern, "peht"));
+    ck_assert(!pattern_has(pattern, "peht"));
 }
 END_TEST
 
 START_TEST(only_real_placeholders_are_found) {
-    ck_assert(log_path_has("a%e", "pe") && log_path_has("%%%p", "p"));
-    ck_assert(!log_path_has("%%p", "p") && !log_path_has("p%e", "p") && !log_path_has("a%", "p"));
+    ck_assert(pattern_has("a%e", "pe") && pattern_has("%%%p", "p"));
+    ck_assert(!pattern_has("%%p", "p") && !pattern_has("p%e", "p") && !pattern_has("a%", "p"));
 }
 END_TEST
 
