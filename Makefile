@@ -37,7 +37,7 @@ $(BUILD)/obj/%.o: %.S | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(COMPILE)
 
-include settings/build.mk preload/build.mk tools/build.mk tests/build.mk scripts/lint.mk
+include settings/build.mk preload/build.mk tools/build.mk tests/build.mk packaging/build.mk scripts/lint.mk
 -include $(if $(wildcard $(BUILD)/obj),$(call files,$(BUILD)/obj,*.d))
 
 deps: ## install the packages that building, testing and linting need

@@ -9,7 +9,8 @@ LIBRARY_SOURCES := $(sort $(SIGNAL_SOURCES) $(CHANNEL_SOURCES) $(SETTINGS_SOURCE
 WORKER_SOURCES := $(wildcard preload/worker/*.c) $(CHANNEL_SOURCES) $(UNWIND_SOURCES) settings/values.c
 
 # Unwind tables let cancellation and exceptions pass through the hooks.
-PRELOAD_CFLAGS := $(PRELOAD_INCLUDES) -fPIC -fvisibility=hidden -fasynchronous-unwind-tables
+PRELOAD_CFLAGS := $(PRELOAD_INCLUDES) -fPIC -fvisibility=hidden -fasynchronous-unwind-tables \
+	-include preload/channel/libc_version.h
 SHARED_LDFLAGS := -shared -static-libgcc -Wl,-z,now,-z,defs,-z,nodelete,--as-needed
 
 $(BUILD)/obj/preload/%.o: OWN_CFLAGS = $(PRELOAD_CFLAGS)

@@ -4,7 +4,7 @@ SOURCE_C := $(call files,include preload settings tools,*.c)
 TEST_C := $(call files,tests,*.c)
 FORMATTED := $(SOURCE_C) $(TEST_C) $(call files,include preload settings tools tests,*.h) \
 	$(call files,tests,*.cc)
-SHELL_SCRIPTS = $(shell grep -rlE '^\#(!.*sh| shellcheck shell=.*)$$' .ci scripts tests tools \
+SHELL_SCRIPTS = $(shell grep -rlE '^\#(!.*sh| shellcheck shell=.*)$$' .ci packaging scripts tests tools \
 	--exclude-dir=node_modules)
 LINT_FLAGS = $(LANGUAGE) $(PRELOAD_INCLUDES) $(TOOL_INCLUDES) -Itests
 

@@ -142,8 +142,23 @@ def sleepers(build: Path) -> None:
               f"{os.path.getsize('bench.prof')} bytes of log")
 
 
+def merging(build: Path) -> None:
+    print("Merging the logs of a job's ranks into a report")
+    logs = [f"rank{rank}.prof" for rank in range(1000)]
+    for rank, log in enumerate(logs):
+        measure([*libprof_prefix(build, f"PROFILE_OUT={log}", f"PMI_RANK={rank}"),
+                 f"{build}/bench/spin", str(5 + rank % 50), "10000000"])
+    for count in 1, 125, 250, 500, 1000:
+        cpu_s = statistics.median(measure([f"{build}/prof-dump", *logs[:count]]).cpu_s
+                                  for _ in range(ROUNDS))
+        kib = sum(map(os.path.getsize, logs[:count])) / 1024
+        print(f"    {count:4} logs, {kib:5.0f} KiB: {1000 * cpu_s:4.0f} ms of CPU time,",
+              f"{1e6 * cpu_s / kib:.0f} us per KiB")
+
+
 SECTIONS: dict[str, Callable[[Path], None]] = {
-    "slowdown": slowdown, "start-up": start_up, "unwinder": unwinder, "sleepers": sleepers}
+    "slowdown": slowdown, "start-up": start_up, "unwinder": unwinder, "sleepers": sleepers,
+    "merging": merging}
 
 
 def main(arguments: list[str]) -> None:

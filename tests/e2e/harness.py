@@ -10,6 +10,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("LIBPROF_BUILD", ROOT / "build"))
 LIBRARY = BUILD / "libprof.so"
 DUMP = BUILD / "prof-dump"
+RUN = BUILD / "prof-run"
 PROGRAMS = ROOT / "tests/e2e/programs"
 
 

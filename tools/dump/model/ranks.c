@@ -61,7 +61,9 @@ static void add_times(struct ranks *ranks, const struct profile *profile,
         struct rank *rank = &ranks->rows.items[row];
         rank->weight_ns += entry->weight_ns;
         rank->mpi_ns += is_in_mpi[entry->stack] ? entry->weight_ns : 0;
-        if (is_in_mpi[entry->stack] || entry->state == LOG_STATE_WAITING)
+        bool is_idle =
+            entry->state == LOG_STATE_WAITING && !profile->threads.items[entry->thread].is_main;
+        if (is_in_mpi[entry->stack] || is_idle)
             continue;
         rank->work_ns += entry->weight_ns;
         work_ns += entry->weight_ns;

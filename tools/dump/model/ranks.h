@@ -1,8 +1,9 @@
 // The ranks of a parallel job, and how evenly they worked.
 //
 // MPI libraries wait by spinning, so a rank that finishes early uses as much CPU time as the one
-// that it waits for. Ranks are therefore compared by their *work*: the time that is neither inside
-// the MPI library nor spent waiting.
+// that it waits for. Ranks are therefore compared by their *work*: their time outside the MPI
+// library. In wall mode that includes the main thread's waits, such as for a disk, but not those of
+// other threads, which are mostly idle.
 #ifndef DUMP_MODEL_RANKS_H
 #define DUMP_MODEL_RANKS_H
 

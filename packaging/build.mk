@@ -1,0 +1,26 @@
+.PHONY: install uninstall dist deb check-install
+
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+VERSION := $(shell sed -n 's/.*LIBPROF_VERSION "\(.*\)"/\1/p' include/libprof/version.h)
+
+# Through the environment, so that any path is safe.
+install uninstall: export INSTALL_PREFIX = $(PREFIX)
+install uninstall: export INSTALL_LIBDIR = $(LIBDIR)
+install uninstall: export INSTALL_DESTDIR = $(DESTDIR)
+
+install: all ## install under PREFIX (/usr/local), with LIBDIR and DESTDIR
+	packaging/install-files install $(BUILD) $(VERSION)
+
+uninstall: ## remove what `make install` put there
+	packaging/install-files uninstall $(BUILD) $(VERSION)
+
+dist: ## make a source archive, in the build folder
+	packaging/make-dist $(BUILD) $(VERSION)
+
+deb: all ## make a Debian package, in the build folder
+	packaging/make-deb $(BUILD) $(VERSION)
+
+check-install: all ## test the installations, MPI and debuginfod; installs their packages
+	scripts/install-packages deploy
+	PYTHONPATH=tests/e2e $(PYTEST) tests/deploy

@@ -1,0 +1,236 @@
+"""prof-run: from a command to a log or a result, without getting in the command's way."""
+
+import contextlib
+import os
+import pty
+import re
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, DUMP, LIBRARY, RUN, Profile, compile_program, run, succeed, time_in
+from users import ORDINARY, open_folder, wait_until
+
+
+@pytest.fixture(scope="module")
+def chain(tmp_path_factory):
+    return compile_program("call_chain.c", tmp_path_factory.mktemp("run") / "chain")
+
+
+@pytest.fixture(scope="module")
+def counter(tmp_path_factory):
+    return compile_program("count_signals.c", tmp_path_factory.mktemp("run") / "counter")
+
+
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@contextlib.contextmanager
+def started(*arguments, **options):
+    """prof-run, once its command has said that it is ready."""
+    options = {"stdout": subprocess.PIPE, "start_new_session": True, **options}
+    with subprocess.Popen([RUN, *map(str, arguments)], text=True, **options) as job:
+        try:
+            assert job.stdout.readline() == "ready\n"
+            yield job
+        finally:
+            job.kill()
+
+
+def command_of(job):
+    return int(Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()[0])
+
+
+def state_of(pid):
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        return Path(f"/proc/{pid}/stat").read_text().rsplit(") ", 1)[1][0]
+    return "Z"
+
+
+def test_a_log_keeps_its_names_through_a_rebuild(chain):
+    shutil.copy(chain, "app")
+    result = run([RUN, "-o", "my log", "./app"])
+    assert (result.returncode, result.stdout) == (0, "")
+    assert re.fullmatch("prof-run: the log is 'my log'; read it with: .*prof-dump 'my log'\n",
+                        result.stderr)
+    succeed([RUN, "--no-embed", "-o", "bare.prof", "./app"])
+    compile_program("call_chain.c", "app", "-O1")
+    assert time_in(Profile("my log").stacks(), "outer", "inner") > 0
+    assert time_in(Profile("bare.prof").stacks(), "outer", "inner") == 0
+
+
+def test_every_setting_has_a_flag():
+    table = run(["true"], env={"LD_PRELOAD": LIBRARY, "PROFILE_HELP": "1"}).stderr
+    names = set(re.findall(r"PROFILE_(\w+)=", table)) - {"HELP"}
+    flags = set(re.findall(r"--([\w-]+)", succeed([RUN, "--help"])))
+    assert names and {name.lower().replace("_", "-") for name in names} <= flags
+
+
+def test_flags_outrank_variables():
+    succeed([RUN, "--hz", "2kHz", "--stack-limit=64k", "true"],
+            env={"PROFILE_HZ": 99, "PROFILE_CLOCK": "timer"})
+    info = Profile("prof.out").info()
+    assert (info["hz"], info["settings"]["clock"]) == (2000, "timer")
+    assert info["settings"]["stack_limit"] == "64k"
+
+
+@pytest.mark.parametrize("arguments, status, words", [
+    (["--hz", "0"], 2, "--hz takes a rate"),
+    (["--mode="], 2, "--mode takes cpu or wall"),
+    (["--nonsense"], 2, "no option --nonsense"),
+    (["--quiet=1"], 2, "--quiet takes no value"),
+    (["-o", "a.%z"], 2, "--out takes a path"),
+    (["--rotate", "1s"], 2, "needs %t"),
+    (["--report", "-o", "/dev/null"], 2, "not a regular file"),
+    (["-o", "absent/a.prof"], 1, "cannot write absent/a.prof"),
+    (["-o", "."], 1, "is a folder"),
+    (["./absent"], 127, "cannot run ./absent"),
+    (["/etc/passwd"], 126, "Permission denied"),
+])
+def test_bad_input_is_named_before_anything_runs(arguments, status, words):
+    result = run([RUN, *arguments, "touch", "ran"])
+    assert result.returncode == status and words in result.stderr
+    assert not os.listdir()
+
+
+@pytest.mark.parametrize("script, status", [("exit 7", 7), ("kill -TERM $$", -signal.SIGTERM),
+                                            ("kill -KILL $$", -signal.SIGKILL)])
+def test_it_ends_as_the_command_did(script, status):
+    assert run([RUN, "sh", "-c", script]).returncode == status
+
+
+def test_the_command_keeps_its_input_descriptors_and_signal_state():
+    script = ["sh", "-c", "cat; ls /proc/$$/fd; exec env -u LD_PRELOAD grep ^Sig[BI] "
+              "/proc/self/status"]
+    odd_state = ["env", "--ignore-signal=CHLD,INT", "--block-signal=USR1"]
+    assert (succeed([*odd_state, RUN, "--report", *script], input="text\n")
+            == succeed([*odd_state, *script], input="text\n"))
+
+
+def test_other_preloads_stay_and_ours_is_there_once():
+    preloads = succeed([RUN, "printenv", "LD_PRELOAD"], env={"LD_PRELOAD": f"{LIBRARY} libz.so.1"})
+    assert preloads == f"libz.so.1:{LIBRARY.resolve()}\n"
+    assert Profile("prof.out").info()["processes"] == 1
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+def test_a_signal_arrives_exactly_once(send, counter):
+    # Real-time signals are queued, so a second one would not hide behind the first.
+    with started(counter, int(signal.SIGRTMIN)) as job:
+        send(job.pid, signal.SIGRTMIN)
+        job.send_signal(signal.SIGRTMAX)
+        assert (job.stdout.read(), job.wait()) == ("1\n", 0)
+
+
+def test_stopping_continuing_and_killing_reach_the_command(counter):
+    with started(counter, 1, start_new_session=False, process_group=0) as job:
+        both = (job.pid, command_of(job))
+        job.send_signal(signal.SIGTSTP)
+        wait_until(lambda: all(state_of(pid) == "T" for pid in both))
+        job.send_signal(signal.SIGCONT)
+        wait_until(lambda: all(state_of(pid) != "T" for pid in both))
+        job.kill()
+        wait_until(lambda: state_of(both[1]) == "Z")
+
+
+def test_ctrl_c_on_a_terminal_still_gives_the_page():
+    keyboard, terminal = pty.openpty()
+    script = "test -t 0 && echo ready && exec sleep 60"
+    with subprocess.Popen(["setsid", "--ctty", RUN, "-o", "app.html", "sh", "-c", script],
+                          stdin=terminal, stdout=subprocess.PIPE, text=True) as job:
+        assert job.stdout.readline() == "ready\n"
+        os.write(keyboard, b"\x03")
+        assert job.wait(30) == -signal.SIGINT
+    os.close(keyboard)
+    os.close(terminal)
+    assert sorted(os.listdir()) == ["app.html", "app.prof"]
+
+
+@pytest.mark.parametrize("name", ["a.folded", "a.pb.gz", "a.speedscope.json", "a.json.gz"])
+def test_an_exports_ending_makes_that_export_beside_the_log(name, chain):
+    succeed([RUN, "-o", name, chain])
+    succeed([DUMP, "-o", f"again.{name}", "a.prof"])
+    assert Path(name).read_bytes() == Path(f"again.{name}").read_bytes()
+
+
+def test_the_report_covers_this_runs_logs_and_no_others(chain):
+    succeed([RUN, "-o", "a.%p.prof", "true"])
+    result = run([RUN, "--report", "-o", "a.%p.prof", "sh", "-c", f"{chain}; {chain}; true"])
+    assert "inner" in result.stderr and "the 3 logs are a.*.prof" in result.stderr
+
+
+def test_a_run_beside_a_live_one_names_its_own_log(counter):
+    with started(counter, 1):
+        result = run([RUN, "true"])
+    assert re.search(r"prof-run: the log is prof\.out\.\d+;", result.stderr)
+
+
+def test_a_static_parents_children_share_one_log(chain):
+    parent = compile_program("run_each.c", "parent", "-static").resolve()
+    result = run([RUN, parent, "/", chain, chain])
+    assert result.returncode == 0 and "statically linked" in result.stderr
+    assert Profile("prof.out").info()["processes"] == 2
+
+
+def make_static():
+    compile_program("call_chain.c", "app", "-static-pie")
+
+
+def make_musl():
+    compile_program("call_chain.c", "app", compiler="musl-gcc")
+
+
+def make_static_interpreter():
+    Path("app").write_text("#!./interpreter\n")
+    Path("app").chmod(0o755)
+    compile_program("call_chain.c", "interpreter", "-static")
+
+
+@pytest.mark.parametrize("make, words", [(make_static, "./app cannot be profiled: it is static"),
+                                         (make_musl, "musl"),
+                                         (make_static_interpreter, "./interpreter cannot")])
+def test_an_unprofilable_command_runs_and_an_earlier_log_is_not_passed_off(make, words):
+    succeed([RUN, "-o", "a.prof", "true"])
+    make()
+    result = run([RUN, "-o", "a.prof", "./app"])
+    assert result.returncode == 0 and words in result.stderr
+    assert "a.prof is not from this run" in result.stderr
+    assert run([RUN, "-o", "a.html", "./app"]).returncode == 1 and not Path("a.html").exists()
+
+
+def test_another_architecture_is_explained(chain):
+    program = bytearray(chain.read_bytes())
+    program[18:20] = (22).to_bytes(2, "little")  # EM_S390
+    Path("app").write_bytes(program)
+    Path("app").chmod(0o755)
+    assert "another architecture" in run([RUN, "./app"]).stderr
+
+
+@pytest.mark.skipif(not ORDINARY, reason="needs root, to make a program that is someone else's")
+def test_a_setuid_program_is_explained():
+    with open_folder() as folder:
+        if os.statvfs(folder).f_flag & os.ST_NOSUID or "NoNewPrivs:\t1" in Path(
+                "/proc/self/status").read_text():
+            pytest.skip("setuid has no effect here")
+        for file in (RUN, DUMP, LIBRARY, shutil.which("true")):
+            shutil.copy(file, folder)
+        shutil.chown(folder / "true", "daemon")
+        (folder / "true").chmod(0o4755)
+        result = run(["./prof-run", "./true"], cwd=folder, **ORDINARY)
+    assert result.returncode == 0 and "it is setuid" in result.stderr
+
+
+def test_it_works_from_a_folder_with_a_space_and_says_what_is_missing():
+    folder = Path("my tools").resolve()
+    folder.mkdir()
+    shutil.copy(RUN, folder)
+    assert "cannot find libprof.so" in run([folder / "prof-run", "true"]).stderr
+    for file in (DUMP, LIBRARY, BUILD / "libprof-worker.so"):
+        shutil.copy(file, folder)
+    succeed([folder / "prof-run", "sh", "-c", "/bin/true; :"])
+    assert Profile("prof.out").info()["processes"] == 2
