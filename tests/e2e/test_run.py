@@ -164,6 +164,12 @@ def test_the_report_covers_this_runs_logs_and_no_others(chain):
     assert "inner" in result.stderr and "the 3 logs are a.*.prof" in result.stderr
 
 
+def test_a_log_on_redirected_output_is_found_by_its_file():
+    with open("redirected", "w") as output:
+        result = run([RUN, "-o", "/dev/stdout", "true"], stdout=output)
+    assert result.stderr.startswith(f"prof-run: the log is {Path('redirected').resolve()};")
+
+
 def test_a_run_beside_a_live_one_names_its_own_log(counter):
     with started(counter, 1):
         result = run([RUN, "true"])

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <libprof/log_format.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -37,13 +38,20 @@ static bool is_of_run(const char *path, uint64_t run_id) {
            log_get_fixed(header + LOG_AT_RUN_ID, 8) == run_id;
 }
 
+// A path such as /dev/stdout would mean another file to prof-dump.
+static const char *lasting_name(const char *path) {
+    char file[PATH_MAX];
+    bool may_be_descriptor = text_starts_with(path, "/dev/") || text_starts_with(path, "/proc/");
+    return raw_format("%s", may_be_descriptor && realpath(path, file) ? file : path);
+}
+
 static void add_matches(const char *wildcards, uint64_t run_id, word_array *logs) {
     glob_t found;
     if (glob(wildcards, 0, NULL, &found) != 0)
         return;
     for (size_t i = 0; i < found.gl_pathc; i++)
         if (is_of_run(found.gl_pathv[i], run_id))
-            ARRAY_PUSH(logs, raw_format("%s", found.gl_pathv[i]));
+            ARRAY_PUSH(logs, lasting_name(found.gl_pathv[i]));
     globfree(&found);
 }
 

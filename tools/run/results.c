@@ -7,19 +7,21 @@
 
 #include "run/logs.h"
 
-enum step { STEP_EMBED, STEP_SHOW };
-
-// Standard output belongs to the command, so prof-dump's goes to stderr.
-static bool run_dump(const char *dump, enum step step, const char *option, const word_array *logs) {
+// Standard output belongs to the command, so prof-dump's goes to stderr. `output` is the option
+// that asks for one, or NULL.
+static bool run_dump(const char *dump, bool embeds, const char *output, const word_array *logs) {
     word_array words = {0}, environment = {0};
     ARRAY_PUSH(&words, dump);
-    ARRAY_PUSH(&words, option);
+    if (embeds)
+        ARRAY_PUSH(&words, "--embed-symbols");
+    if (output)
+        ARRAY_PUSH(&words, output);
     ARRAY_FOR_EACH(log, logs)
         ARRAY_PUSH(&words, *log);
     ARRAY_PUSH(&words, NULL);
     // What a server has now it has later too, so nobody need wait for it just to keep a log.
     for (char **entry = environ; *entry; entry++)
-        if (step != STEP_EMBED || !text_starts_with(*entry, "DEBUGINFOD_URLS="))
+        if (output || !text_starts_with(*entry, "DEBUGINFOD_URLS="))
             ARRAY_PUSH(&environment, *entry);
     ARRAY_PUSH(&environment, NULL);
 
@@ -67,12 +69,16 @@ static void say_where(const struct options *options, const char *dump, const wor
 }
 
 bool results_make(const struct options *options, const char *dump, const word_array *logs) {
-    if (!options->skips_embedding && !run_dump(dump, STEP_EMBED, "--embed-symbols", logs))
+    // Embedding goes along with the first output, so that a warning about the log comes once.
+    bool embeds = !options->skips_embedding;
+    if (embeds && !options->wants_report && !options->export_ending &&
+        !run_dump(dump, true, NULL, logs))
         say("the names were not added to the log, so read it before you rebuild");
-    bool is_made = !options->wants_report || run_dump(dump, STEP_SHOW, "--format=report", logs);
+    bool is_made = !options->wants_report || run_dump(dump, embeds, "--format=report", logs);
     const char *export =
         options->export_ending ? export_path(logs->items[0], options->export_ending) : NULL;
-    if (export && !run_dump(dump, STEP_SHOW, raw_format("--output=%s", export), logs)) {
+    if (export && !run_dump(dump, embeds && !options->wants_report,
+                            raw_format("--output=%s", export), logs)) {
         export = NULL;
         is_made = false;
     }
