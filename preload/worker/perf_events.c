@@ -19,9 +19,27 @@ enum { MOST_EVENTS = 128 };
 static const char *refusal; // why this worker thread tries no more events, or NULL
 static bool is_refusal_logged;
 
+// The ids under which the latest event was made.
+static uid_t owner_uid, owner_euid;
+
 void perf_events_begin_stream(void) { is_refusal_logged = false; }
 
+// The kernel delivers an event's signal only if its maker could still signal the thread.
+static void replace_events_of_former_user(void) {
+    if (owner_euid == 0 || (getuid() == owner_uid && geteuid() == owner_euid))
+        return;
+    owner_euid = 0;
+    FOR_EACH_SLOT(slot, &shared->slots) {
+        if (atomic_load(&slot->perf_page)) {
+            clocks_stop(shared, slot);
+            clocks_start_timer(shared, slot);
+        }
+    }
+    channel_wake_worker(shared, WORKER_NAPPING);
+}
+
 void perf_events_check_policy(void) {
+    replace_events_of_former_user();
     // The user can vouch for a filter that we have not read.
     bool is_filtered = prctl(PR_GET_SECCOMP) != 0;
     bool is_vouched_for =
@@ -102,6 +120,8 @@ void perf_events_add(struct slot *slot) {
     if (page && clocks_are_wanted(shared, slot) && ioctl(event, PERF_EVENT_IOC_ENABLE, 0) == 0) {
         close(event); // first, so that unmapping the page is what ends the event
         clocks_adopt_perf_event(shared, slot, page, period_ns);
+        owner_uid = getuid();
+        owner_euid = geteuid();
         trace("thread %d has a perf event, every %u ns", (int)tid, period_ns);
         return;
     }

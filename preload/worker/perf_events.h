@@ -4,7 +4,7 @@
 
 #include "channel/channel.h"
 
-// For each new worker thread, which may be under a seccomp filter that the last one was not.
+// For each new worker thread, which may have another user or seccomp filter than the last.
 void perf_events_check_policy(void);
 
 // Does nothing when the thread has one, or cannot have one.

@@ -61,7 +61,7 @@ static int64_t clamp(int64_t value, uint64_t bound) {
 
 uint64_t weights_reconcile(struct tick_history *history, uint64_t kernel_ns, uint64_t tick_ns) {
     // A larger difference is not noise, and must not be charged to whatever enters the kernel next.
-    enum { MOST_CARRIED_TICKS = 4 };
+    enum { MOST_CARRIED_TICKS = 8 };
     int64_t surplus_ns = history->unweighed_ns - (int64_t)kernel_ns;
     int64_t correction_ns = clamp(surplus_ns, kernel_ns / 4);
     history->unweighed_ns = clamp(surplus_ns - correction_ns, MOST_CARRIED_TICKS * tick_ns);
