@@ -56,6 +56,7 @@ def test_the_archive_installs(folder):
     check_profiles(folder / "prefix", folder)
 
 
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
 def test_a_clone_installs(folder):
     succeed(["git", "clone", "--depth=1", ROOT.as_uri(), folder / "source"])
     install_and_delete(folder / "source", folder / "prefix")

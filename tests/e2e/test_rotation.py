@@ -1,4 +1,4 @@
-"""PROFILE_ROTATE: windows that open alone and add up."""
+"""Long runs: windows that open alone and add up, and bounded memory."""
 
 import shutil
 import signal
@@ -83,12 +83,10 @@ def test_a_later_process_joins_the_present_window(program, tmp_path):
     assert first.info()["start_unix_ns"] == later[-1].info()["start_unix_ns"]
 
 
-def test_a_process_that_cannot_open_the_next_file_keeps_its_own(program, tmp_path):
+def test_a_process_that_cannot_open_the_next_file_keeps_its_own(tmp_path):
     (tmp_path / "logs").mkdir()
-    with subprocess.Popen([program, "1.5"], env=preload(tmp_path / "logs/w.%t", rotate="1s")):
-        wait_until(lambda: any(window.log.stat().st_size > 200
-                               for window in windows_in(tmp_path / "logs")))
-        (tmp_path / "logs").rename(tmp_path / "moved")
+    succeed(["sh", "-c", "mv logs moved; sleep 1.6; :"], cwd=tmp_path,
+            env=preload("logs/w.%t", rotate="1s"))
     last = windows_in(tmp_path / "moved")[-1]
     assert last.info()["complete"]
     assert "could not open the next window's log (No such file" in last.dump()
@@ -99,3 +97,10 @@ def test_rotation_without_a_time_in_the_path_is_refused(tmp_path):
                  env={"LD_PRELOAD": LIBRARY, "PROFILE_ROTATE": "1h"})
     assert result.stderr == "libprof: PROFILE_ROTATE needs %t in PROFILE_OUT; writing one log\n"
     assert Profile(tmp_path / "prof.out").info()["processes"] == 2
+
+
+def test_memory_stays_bounded_however_varied_the_stacks(tmp_path):
+    varied = compile_program("varied_stacks.c", tmp_path / "varied", "-O0")
+    peak_kib = int(succeed([varied], env=preload(tmp_path / "log")).split()[1])
+    assert (tmp_path / "log").stat().st_size > 50_000  # a bit for each of 400,000 new frames
+    assert peak_kib < 32 * 1024

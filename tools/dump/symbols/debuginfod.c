@@ -50,8 +50,9 @@ static void load_client(void) {
     set_progress_function *set_progress = look_up(library, "debuginfod_set_progressfn");
     self.find[SERVED_DEBUG_FILE] = look_up(library, "debuginfod_find_debuginfo");
     self.find[SERVED_EXECUTABLE] = look_up(library, "debuginfod_find_executable");
-    if (begin && set_progress && self.find[SERVED_DEBUG_FILE] && self.find[SERVED_EXECUTABLE])
-        self.client = begin();
+    bool is_whole =
+        begin && set_progress && self.find[SERVED_DEBUG_FILE] && self.find[SERVED_EXECUTABLE];
+    self.client = is_whole ? begin() : NULL;
     if (self.client)
         set_progress(self.client, show_progress);
     else
