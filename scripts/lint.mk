@@ -24,6 +24,8 @@ lint-python: | $(AFTER_DEPS)
 lint-tidy: $(patsubst %,$(BUILD)/obj/%.tidy,$(SOURCE_C) $(TEST_C))
 lint-types: $(patsubst %,$(BUILD)/obj/%.types,$(SOURCE_C))
 
+$(BUILD)/obj/tests/deploy/%.tidy: LINT_FLAGS += $$(mpicc --showme:compile)
+
 $(BUILD)/obj/%.c.tidy: %.c .clang-tidy | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	@clang $(LINT_FLAGS) -MM -MP -MT $@ -MF $@.d $<

@@ -6,13 +6,16 @@ DEFINE_BURN(await_signal)
 
 static volatile sig_atomic_t count, is_over;
 
-static void note(int number) {
-    is_over |= number == SIGRTMAX;
-    count += number != SIGRTMAX;
+static void count_one(int number) {
+    (void)number;
+    count++;
 }
 
+static void finish(int number) { is_over = number; }
+
 int main(int argc, char **argv) {
-    CHECK(argc == 2 && signal(atoi(argv[1]), note) != SIG_ERR && signal(SIGRTMAX, note) != SIG_ERR);
+    CHECK(argc == 2 && signal(atoi(argv[1]), count_one) != SIG_ERR &&
+          signal(SIGRTMAX, finish) != SIG_ERR);
     await_signal(0.05);
     CHECK(puts("ready") >= 0 && fflush(stdout) == 0);
     while (!is_over)
