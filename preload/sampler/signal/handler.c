@@ -80,13 +80,24 @@ static void take_sample(const ucontext_t *context, uint64_t now_ns, uint64_t wei
     channel_wake_worker(&channel, is_urgent ? WORKER_NAPPING : WORKER_IDLE);
 }
 
+// A perf event that ticks at least twice as often as the kernel measures time better than it.
+static bool is_fast(uint64_t period_ns) {
+    return period_ns > 0 && 2 * period_ns <= channel.tick_ns;
+}
+
 static void on_perf_tick(const ucontext_t *context) {
     uint64_t now_ns = sys_clock_ns(CLOCK_MONOTONIC);
     this_thread.ticks.perf_program_counter = arch_program_counter_of(context);
     this_thread.ticks.perf_monotonic_ns = now_ns;
     uint32_t period_ns = atomic_load(&this_thread.slot->perf_period_ns);
-    this_thread.ticks.unweighed_ns -= period_ns;
-    take_sample(context, now_ns, period_ns, LOG_STATE_USER, LOG_CLOCK_PERF);
+    uint64_t weight_ns = period_ns;
+    if (this_thread.ticks.has_met_perf_event || !is_fast(period_ns))
+        this_thread.ticks.unweighed_ns -= period_ns;
+    else
+        weight_ns =
+            weights_of_handover(&this_thread.ticks, sys_clock_ns(sys_thread_clock(0, CPU_EXACT)),
+                                period_ns, channel.tick_ns);
+    take_sample(context, now_ns, weight_ns, LOG_STATE_USER, LOG_CLOCK_PERF);
 }
 
 static void ask_for_perf_event(struct slot *slot) {
@@ -118,7 +129,7 @@ static void on_timer_tick(const ucontext_t *context) {
         return; // the kernel was delivering a perf tick, whose weight covers that time
 
     uint64_t period_ns = SECOND_NS / channel.settings.hz;
-    if (has_perf_event && 2 * period_ns <= channel.tick_ns)
+    if (is_fast(atomic_load(&slot->perf_period_ns)))
         weights.kernel_ns = weights_reconcile(history, weights.kernel_ns, channel.tick_ns);
     take_sample(context, now_ns, weights_thin(&history->user_credit, weights.user_ns, period_ns),
                 LOG_STATE_USER, LOG_CLOCK_TIMER);

@@ -17,6 +17,8 @@ struct tick_history {
     uint32_t clock_epoch, count;
     uint64_t exact_ns, user_ns, system_ns;
     int64_t unweighed_ns; // beside a perf event: exact time less the weights given
+    uint64_t advance_ns;  // what the first tick was given for time after the last
+    bool has_met_perf_event;
     uint32_t user_credit, kernel_credit, large_copy_credit;
     uintptr_t perf_program_counter; // where the last perf tick landed
     uint64_t perf_monotonic_ns;

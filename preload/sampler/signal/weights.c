@@ -19,6 +19,8 @@ void weights_begin(struct tick_history *history, struct cpu_reading now, uint64_
     uint64_t phases = seed * UINT64_C(0x9e3779b97f4a7c15);
     history->count = 0;
     history->unweighed_ns = 0;
+    history->advance_ns = 0;
+    history->has_met_perf_event = false;
     history->exact_ns = now.exact_ns;
     history->user_ns = now.user_ns;
     history->system_ns = now.system_ns;
@@ -35,8 +37,10 @@ struct tick_weights weights_of_timer_tick(struct tick_history *history, struct c
 
     // A thread's first tick also stands for the time after its last, and for threads too brief to
     // meet one.
-    if (history->count++ == 0 && elapsed_ns < tick_ns)
+    if (history->count++ == 0 && elapsed_ns < tick_ns) {
+        history->advance_ns = tick_ns - elapsed_ns;
         elapsed_ns = tick_ns;
+    }
 
     // Several ticks in user code without a signal: SIGPROF was really blocked, and this stack is
     // only where it was unblocked. That time is not sampled.
@@ -57,6 +61,16 @@ static int64_t clamp(int64_t value, uint64_t bound) {
     return value > (int64_t)bound    ? (int64_t)bound
            : value < -(int64_t)bound ? -(int64_t)bound
                                      : value;
+}
+
+uint64_t weights_of_handover(struct tick_history *history, uint64_t exact_ns, uint64_t period_ns,
+                             uint64_t tick_ns) {
+    uint64_t since_tick_ns = exact_ns > history->exact_ns ? exact_ns - history->exact_ns : 0;
+    int64_t owed_ns = history->unweighed_ns + (int64_t)since_tick_ns - (int64_t)history->advance_ns;
+    owed_ns = clamp(owed_ns + (int64_t)(period_ns / 2), period_ns + 2 * tick_ns);
+    history->has_met_perf_event = true;
+    history->unweighed_ns = -(int64_t)since_tick_ns; // which the next timer tick adds
+    return owed_ns > 0 ? (uint64_t)owed_ns : 0;
 }
 
 uint64_t weights_reconcile(struct tick_history *history, uint64_t kernel_ns, uint64_t tick_ns) {

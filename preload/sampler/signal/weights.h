@@ -23,6 +23,10 @@ void weights_begin(struct tick_history *history, struct cpu_reading now, uint64_
 struct tick_weights weights_of_timer_tick(struct tick_history *history, struct cpu_reading now,
                                           uint64_t tick_ns, bool has_perf_event);
 
+// The weight of a fast perf event's first tick, which takes over from the timer's last.
+uint64_t weights_of_handover(struct tick_history *history, uint64_t exact_ns, uint64_t period_ns,
+                             uint64_t tick_ns);
+
 // Beside a fast perf event, what the exact clock leaves after user time is a better measure of time
 // in the kernel than the few ticks that land there. Returns `kernel_ns`, moved by up to a quarter
 // towards it.

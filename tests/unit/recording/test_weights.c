@@ -134,7 +134,17 @@ START_TEST(kernel_ticks_that_land_at_random_still_add_up_to_the_exact_time) {
 }
 END_TEST
 
+START_TEST(the_first_perf_tick_covers_the_time_since_the_timer_left_off) {
+    weights_begin(&history, (struct cpu_reading){0, 0, 0}, 1);
+    struct cpu_reading first_tick = {3 * MS, TICK_NS, 0};
+    uint64_t total_ns = weights_of_timer_tick(&history, first_tick, TICK_NS, false).user_ns;
+    total_ns += weights_of_handover(&history, 6 * MS, MS, TICK_NS);
+    ck_assert_uint_eq(total_ns, 6 * MS + MS / 2); // and the half period after the last, on average
+}
+END_TEST
+
 void add_weights_tests(TCase *tests) {
+    tcase_add_test(tests, the_first_perf_tick_covers_the_time_since_the_timer_left_off);
     tcase_add_loop_test(tests, kernel_ticks_that_land_at_random_still_add_up_to_the_exact_time, 0,
                         SEED_COUNT);
     tcase_add_test(tests, a_tick_weighs_the_time_since_the_last_in_the_state_it_landed_in);
