@@ -6,6 +6,7 @@ import { beginDrawing, byId, showLegend, themeColour } from "./dom.js";
 
 const AXIS_PIXELS = 15;
 const TICK_SPACING_PIXELS = 80;
+const MOST_NODES_TO_FOLLOW_DRAG = 100_000;
 const LEAST_DRAG_PIXELS = 3;
 // Kernel time is sampled at the kernel's tick. Over fewer than some ticks it looks like spikes.
 const SMOOTHING_NS = 25e6;
@@ -44,6 +45,9 @@ export class Timeline {
         this.threadCount = 0;
         /** @type {number | null} */
         this.dragStart = null;
+        // In a large profile the graph follows a drag only when it ends, so the drag stays smooth.
+        this.followsDrag = profile.data.nodes.func.length <= MOST_NODES_TO_FOLLOW_DRAG;
+        this.hasUnreportedRange = false;
         this.canvas = byId("timeline", HTMLCanvasElement);
         this.from = byId("from", HTMLInputElement);
         this.to = byId("to", HTMLInputElement);
@@ -57,6 +61,7 @@ export class Timeline {
         this.canvas.addEventListener("pointerup", (event) => this.dragTo(event.offsetX));
         this.canvas.addEventListener("lostpointercapture", () => {
             this.dragStart = null;
+            this.report();
         });
         for (const field of [this.from, this.to]) {
             field.min = String(this.secondsAt(0));
@@ -111,6 +116,13 @@ export class Timeline {
         this.fillFields();
         if (isSame) return;
         this.draw();
+        this.hasUnreportedRange = true;
+        if (this.dragStart === null || this.followsDrag) this.report();
+    }
+
+    report() {
+        if (!this.hasUnreportedRange) return;
+        this.hasUnreportedRange = false;
         this.onChange();
     }
 
