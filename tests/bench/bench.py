@@ -46,8 +46,13 @@ def measure(command: list[str]) -> Cost:
                 result.stderr)
 
 
-def number_in(pattern: str, cost: Cost) -> int:
-    return sum(int(found) for found in re.findall(pattern, cost.stderr))
+def number_in(pattern: str, text: str) -> int:
+    return int(re.findall(pattern, text)[0])
+
+
+def perf_samples(_: Cost) -> int:
+    return number_in(r"SAMPLE events: +(\d+)", subprocess.check_output(
+        ["perf", "report", "--stats", "-i", "perf.data"], text=True))
 
 
 def log_info(build: Path) -> dict[str, int]:
@@ -69,8 +74,9 @@ def contenders(build: Path) -> list[Contender]:
     working = [Contender("none", ["env"])]
     for contender in [
         Contender("libprof", libprof_prefix(build), lambda _: log_info(build)["samples"]),
-        Contender("perf dwarf", perf, lambda cost: number_in(r"\((\d+) samples\)", cost)),
-        Contender("gperftools", gperftools, lambda cost: number_in(r"bytes = (\d+)/", cost)),
+        Contender("perf dwarf", perf, perf_samples),
+        Contender("gperftools", gperftools,
+                  lambda cost: number_in(r"bytes = (\d+)/", cost.stderr)),
     ]:
         try:
             measure([*contender.prefix, "true"])
