@@ -29,15 +29,16 @@ void intern_clear(struct intern_table *table) {
 static void make_room(struct intern_table *table) {
     if (table->capacity >= table->most_entries)
         intern_clear(table);
-    struct intern_table grown = *table;
-    grown.capacity = table->capacity ? 2 * table->capacity : FIRST_CAPACITY;
-    grown.entries = calloc(grown.capacity, sizeof *grown.entries);
-    for (size_t i = 0; grown.entries && i < table->capacity; i++)
-        if (table->entries[i].id)
-            *place_of(&grown, table->entries[i].wide, table->entries[i].narrow) = table->entries[i];
-    intern_clear(table);
-    if (grown.entries)
-        *table = grown;
+    struct intern_entry *old = table->entries;
+    size_t old_capacity = table->capacity;
+    table->capacity = old_capacity ? 2 * old_capacity : FIRST_CAPACITY;
+    table->entries = calloc(table->capacity, sizeof *table->entries);
+    if (!table->entries)
+        table->capacity = table->count = 0;
+    for (size_t i = 0; table->entries && i < old_capacity; i++)
+        if (old[i].id)
+            *place_of(table, old[i].wide, old[i].narrow) = old[i];
+    free(old);
 }
 
 void intern_add(struct intern_table *table, uint64_t wide, uint32_t narrow, uint32_t id) {
