@@ -16,4 +16,5 @@ check-unit: $(UNIT_TESTS)
 	@for test in $^; do $$test || exit; done
 
 check-e2e: all
-	$(PYTEST) -n 2 tests/e2e
+	$(PYTEST) -m 'not alone' -n 2 tests/e2e
+	$(PYTEST) -m alone tests/e2e

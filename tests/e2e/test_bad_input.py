@@ -21,18 +21,6 @@ VARIABLES = ["OUT", "HZ", "MODE", "CLOCK", "STACK_LIMIT", "UNWIND", "DEBUG_DIRS"
 TREE = "first=0.03 fork exec fork second=0.03 id=done exit=7"
 
 
-@pytest.fixture(scope="module")
-def steps(tmp_path_factory):
-    """Makes the command for a line of steps; see programs/steps.c."""
-    program = compile_program("steps.c", tmp_path_factory.mktemp("steps") / "steps")
-    return lambda line: [str(program), *line.split()]
-
-
-@pytest.fixture
-def log(tmp_path):
-    return tmp_path / "run.prof"
-
-
 def run_unharmed(command, env, **options):
     """Runs a command that ends as TREE does, and returns its stderr."""
     result = run(command, env=env, **options)

@@ -16,18 +16,6 @@ from harness import (Profile, compile_program, preload, record, record_workload,
 BURNS = {"burn_first", "burn_second"}
 
 
-@pytest.fixture(scope="module")
-def steps(tmp_path_factory):
-    """Makes the command for a line of steps; see programs/steps.c."""
-    program = compile_program("steps.c", tmp_path_factory.mktemp("steps") / "steps")
-    return lambda line: [str(program), *line.split()]
-
-
-@pytest.fixture
-def log(tmp_path):
-    return tmp_path / "run.prof"
-
-
 @pytest.fixture
 def in_pid_namespace():
     prefix = ["unshare", "--pid", "--fork"]
@@ -271,6 +259,8 @@ def test_workers_that_drop_root_are_sampled_in_nginx(record_tree):
     assert "Requests/sec" in load and "Non-2xx" not in load and "Socket errors" not in load
 
 
+# On a crowded CPU a process starts just after a tick, and a brief one ends before the next.
+@pytest.mark.alone
 def test_short_processes_are_mostly_sampled_and_the_rest_is_shown(record_tree):
     profile, tree_us = record_tree("wl_short")
     stacks, info = profile.stacks(), profile.info()
