@@ -280,5 +280,7 @@ def test_a_hundred_thousand_stacks_stay_exact_in_a_small_document(open_page, tmp
     assert page.text("#status") == "1.00 s marked (1.0%)"
     page.click_box(3, 0.505)
     assert page.hover(4, 0.5)[1].startswith("1.00 ms")
+    page.find("#reset").click()
     page.drag_timeline(0.02, 0.08)
-    assert "a0" in shares(page) and "a1" not in shares(page)
+    page.search("/^a[0-9]$/")
+    assert list(shares(page)) == ["a0"]
