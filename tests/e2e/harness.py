@@ -100,3 +100,12 @@ def sampled_time(stacks):
 def whole_share(stacks):
     """The share of the sampled time that has a whole stack."""
     return 1 - time_in(stacks, "[truncated]") / sampled_time(stacks)
+
+
+def whole_share_under(stacks, *names):
+    """The same for the stacks that hold one of these frames, or an unknown one.
+
+    For runs that limit PROFILE_UNWIND: every module's _init and _fini have no unwind tables, and
+    one tick in them is 2% of a short run."""
+    return whole_share({stack: weight for stack, weight in stacks.items()
+                        if {*names, "[unknown]"} & set(stack)})

@@ -18,6 +18,7 @@ HZ = os.environ.get("HOST_HZ", "")
 NEEDS = {
     "root": lambda: os.geteuid() == 0,
     "namespaces": lambda: run(["unshare", "--mount", "--pid", "--fork", "true"]).returncode == 0,
+    "user-namespaces": lambda: run(["unshare", "--user", "true"]).returncode == 0,
     "core-files": lambda: (Path("/proc/sys/kernel/core_pattern").read_text().startswith("core")
                            and resource.getrlimit(resource.RLIMIT_CORE)[1] != 0),
     "no-seccomp": lambda: "Seccomp:\t0" in Path("/proc/self/status").read_text(),

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from harness import (ROOT, Profile, compile_program, preload, sampled_time, succeed, time_in,
-                     whole_share)
+                     whole_share_under)
 
 pytestmark = pytest.mark.parametrize("clock", ["auto", "timer"])
 
@@ -39,7 +39,7 @@ def act(built, tmp_path, clock):
 
 
 def check_burns(stacks, **expected_us):
-    assert whole_share(stacks) >= 0.99
+    assert whole_share_under(stacks, "main", "plugin_run", "burn_in_alpha", "burn_in_beta") >= 0.99
     for name in "alpha", "beta":
         burn = f"burn_in_{name}"
         assert time_in(stacks, burn) == pytest.approx(expected_us.get(name, 0), rel=0.25)

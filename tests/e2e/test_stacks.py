@@ -6,7 +6,7 @@ import re
 import pytest
 
 from harness import (PROGRAMS, Profile, compile_program, preload, record, run, sampled_time,
-                     succeed, time_in, whole_share)
+                     succeed, time_in, whole_share, whole_share_under)
 
 CHAIN = ("main", "outer", "middle", "inner")
 NO_EH_FRAME = "-fno-asynchronous-unwind-tables"
@@ -21,7 +21,7 @@ def stacks_of(program, **settings):
 
 
 def assert_whole_chain(stacks):
-    assert whole_share(stacks) >= 0.99
+    assert whole_share_under(stacks, *CHAIN) >= 0.99
     assert time_in(stacks, *CHAIN) > 0.8 * sampled_time(stacks)
     for stack in stacks:
         if "inner" in stack and stack[0] != "[truncated]":
@@ -38,7 +38,9 @@ def assert_cut_in_program(stacks):
 @pytest.mark.parametrize("position", ["-fPIE -pie", "-fno-PIE -no-pie"])
 def test_each_toolchain_gives_whole_stacks(tmp_path, compiler, linker, position):
     program = build(tmp_path, f"-fuse-ld={linker}", *position.split(), compiler=compiler)
-    assert_whole_chain(stacks_of(program))
+    stacks = stacks_of(program)
+    assert_whole_chain(stacks)
+    assert whole_share(stacks) >= 0.99
 
 
 @pytest.mark.parametrize("compiler, flags", [

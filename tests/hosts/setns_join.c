@@ -1,7 +1,7 @@
 // Joins the mount and user namespaces of another process, which the kernel refuses to a process
 // with a second thread. nsenter and `podman exec` do this.
 // expect-frames: burn_after_joining
-// needs: root namespaces
+// needs: root namespaces user-namespaces
 #include "burn.h"
 #include "privileges.h"
 
