@@ -58,6 +58,10 @@ enum log_record {
     LOG_RECORD_LOST = 14,
     LOG_RECORD_NOTICE = 15,
     LOG_RECORD_END = 16,
+    LOG_RECORD_MARKER = 17,
+    LOG_RECORD_CAUSE = 18,
+    LOG_RECORD_STALL = 19,
+    LOG_RECORD_LOST_MARKERS = 20,
 
     // Appended by tools.
     LOG_RECORD_NAMED_MODULE = 64,
@@ -101,7 +105,12 @@ enum log_walk_end {
     LOG_WALK_BAD_STACK = 5,    // the rule leads outside the stack, or makes no progress
     LOG_WALK_TOO_DEEP = 6,     // more than LOG_MAX_STACK_DEPTH frames
     LOG_WALK_NO_REGISTERS = 7, // the kernel would not show a blocked thread's registers
+    LOG_WALK_NO_ROOM = 8,      // a marker's stack found no room to be copied
 };
+
+enum log_label_flag { LOG_LABEL_OF_RUNTIME = 1 };
+
+enum log_marker_flag { LOG_MARKER_INTERVAL = 1, LOG_MARKER_WITH_STACK = 2 };
 
 enum log_notice {
     LOG_NOTICE_OTHER = 0,
@@ -110,7 +119,13 @@ enum log_notice {
     LOG_NOTICE_THREADS_UNSAMPLED = 3,
 };
 
-enum log_end { LOG_END_EXIT = 0, LOG_END_EXEC = 1, LOG_END_STOPPED = 2, LOG_END_ROTATED = 3 };
+enum log_end {
+    LOG_END_EXIT = 0,
+    LOG_END_EXEC = 1,
+    LOG_END_STOPPED = 2,
+    LOG_END_ROTATED = 3,
+    LOG_END_PAUSED = 4
+};
 
 // Where a module's embedded names came from.
 enum log_names { LOG_NAMES_EXPORTED = 0, LOG_NAMES_SYMBOLS = 1, LOG_NAMES_LINES = 2 };
