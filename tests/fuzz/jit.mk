@@ -1,0 +1,3 @@
+$(BUILD)/fuzz/jit: $(call objects,$(wildcard preload/worker/jit_*.c) $(UNWIND_SOURCES))
+$(BUILD)/fuzz/jit: FUZZ_LIBS = $(UNWIND_LIBS)
+fuzz-long-jit: FUZZ_FLAGS = -max_len=80000
