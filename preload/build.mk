@@ -1,11 +1,13 @@
 UNWIND_SOURCES := $(wildcard preload/unwind/*.c preload/arch/$(ARCH)/unwind_*.c)
 UNWIND_LIBS := -ldw -lelf -lz -lzstd
 
-CHANNEL_SOURCES := $(wildcard preload/channel/*.c)
-SIGNAL_SOURCES := $(wildcard preload/sampler/signal/*.c) \
-	$(addprefix preload/channel/,capture.c clocks.c pool.c ring.c)
+MACHINE_SOURCES := $(wildcard preload/arch/$(ARCH)/machine_*.[cS])
+CHANNEL_SOURCES := $(wildcard preload/channel/*.c) $(MACHINE_SOURCES)
+SIGNAL_SOURCES := $(wildcard preload/sampler/signal/*.c) $(MACHINE_SOURCES) \
+	$(wildcard $(addprefix preload/channel/,capture.c clocks.c glob.c labels.c pool.c ring.c))
 LIBRARY_SOURCES := $(sort $(SIGNAL_SOURCES) $(CHANNEL_SOURCES) $(SETTINGS_SOURCES) \
-	$(wildcard preload/*.c preload/hooks/*.c preload/sampler/*.c preload/arch/$(ARCH)/hook_*.S))
+	$(wildcard preload/*.c preload/api/*.c preload/hooks/*.c preload/sampler/*.c) \
+	$(wildcard preload/arch/$(ARCH)/hook_*.[cS]))
 WORKER_SOURCES := $(wildcard preload/worker/*.c) $(CHANNEL_SOURCES) $(UNWIND_SOURCES) settings/values.c
 
 # Unwind tables let cancellation and exceptions pass through the hooks.
@@ -17,12 +19,12 @@ $(BUILD)/obj/preload/%.o: OWN_CFLAGS = $(PRELOAD_CFLAGS)
 
 # Whatever CFLAGS say, the compiler must add no calls of its own to signal-context code.
 $(call objects,$(SIGNAL_SOURCES)): OWN_CFLAGS = $(PRELOAD_CFLAGS) -ffreestanding -fno-lto \
-	-fno-stack-protector -fno-sanitize=all -U_FORTIFY_SOURCE
+	-fno-stack-protector -fno-sanitize=all -U_FORTIFY_SOURCE $($(ARCH)_SIGNAL_CFLAGS)
 
 all: $(BUILD)/libprof.so $(BUILD)/libprof-worker.so
 
 $(BUILD)/obj/signal-context.checked: $(call objects,$(SIGNAL_SOURCES))
-	scripts/check-signal-context $^
+	NM=$$($(CC) -print-prog-name=nm) scripts/check-signal-context $^
 	@touch $@
 
 $(BUILD)/libprof.so: $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/obj/signal-context.checked

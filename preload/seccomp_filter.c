@@ -8,11 +8,11 @@
 // Everything that either object, or the worker's libraries, may ask of the kernel, but for
 // perf_event_open, which is not tried under a filter. A test compares this with a trace.
 static const int needed_calls[] = {
-    SYS_clock_gettime,  SYS_clone,           SYS_close,        SYS_exit,         SYS_fcntl,
-    SYS_futex,          SYS_getpid,          SYS_gettid,       SYS_mprotect,     SYS_munmap,
-    SYS_openat,         SYS_pread64,         SYS_read,         SYS_rt_sigaction, SYS_rt_sigreturn,
-    SYS_rt_sigprocmask, SYS_sigaltstack,     SYS_timer_create, SYS_timer_delete, SYS_timer_settime,
-    SYS_write,          SYS_rt_sigtimedwait,
+    SYS_clock_gettime,  SYS_clone,           SYS_close,         SYS_exit,         SYS_fcntl,
+    SYS_futex,          SYS_getpid,          SYS_gettid,        SYS_mprotect,     SYS_munmap,
+    SYS_openat,         SYS_pread64,         SYS_read,          SYS_rt_sigaction, SYS_rt_sigreturn,
+    SYS_rt_sigprocmask, SYS_sigaltstack,     SYS_timer_create,  SYS_timer_delete, SYS_timer_settime,
+    SYS_write,          SYS_rt_sigtimedwait, ARCH_NEEDED_CALLS,
 };
 
 // These may be refused with an error.

@@ -2,7 +2,7 @@
 
 # tests/unit/AREA/build.mk adds its Check programs to UNIT_TESTS.
 UNIT_TESTS :=
-CHECK_LIBS = $$(pkg-config --libs check)
+CHECK_LIBS = $$($(PKG_CONFIG) --libs check)
 PYTEST = LIBPROF_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest -q -p no:cacheprovider
 
 $(BUILD)/obj/tests/%.o: WARNINGS = -Wall -Wextra
@@ -10,10 +10,14 @@ $(BUILD)/obj/tests/%.o: OWN_CFLAGS = $(PRELOAD_INCLUDES) $(TOOL_INCLUDES) -Itest
 
 include $(wildcard tests/*/build.mk tests/unit/*/build.mk)
 
+# A cross build has no tools, and so none of their tests.
+UNIT_TESTS := $(filter-out $(if $(IS_CROSS),%/dump),$(UNIT_TESTS))
+$(UNIT_TESTS): $(call objects,$(MACHINE_SOURCES))
+
 check: check-unit check-e2e ## run the unit tests and the end-to-end tests
 
 check-unit: $(UNIT_TESTS)
-	@for test in $^; do $$test || exit; done
+	@for test in $^; do $(EMULATOR) $$test || exit; done
 
 check-e2e: all
 	$(PYTEST) -m 'not alone' -n 2 tests/e2e

@@ -3,7 +3,7 @@ DUMP_LIBS := -ldw -lelf -lzstd -lz -llzma -liberty -lm
 
 $(BUILD)/obj/tools/%.o: OWN_CFLAGS = $(TOOL_INCLUDES)
 
-all: $(BUILD)/prof-dump
+all: $(if $(IS_CROSS),,$(BUILD)/prof-dump)
 
 # libprof.so stays inactive in a program that exports this symbol.
 $(BUILD)/prof-dump: $(call objects,$(DUMP_SOURCES))

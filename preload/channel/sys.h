@@ -61,8 +61,8 @@ static inline void sys_wake(_Atomic uint32_t *word) {
 
 // Zeroed memory that costs nothing until it is touched, or NULL.
 static inline void *sys_map(size_t bytes) {
-    long address =
-        arch_map(bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE);
+    long address = arch_system_call(ARCH_MAP_CALL, 0, (long)bytes, PROT_READ | PROT_WRITE,
+                                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (address < 0 && address > -4096)
         return NULL;
     SYS(madvise, address, bytes, MADV_NOHUGEPAGE);

@@ -5,16 +5,15 @@
 #include <linux/audit.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <sys/syscall.h>
 #include <ucontext.h>
 
+#include "arch/linux64.h"
 #include "registers.h"
 
 #define ARCH_AUDIT AUDIT_ARCH_X86_64
 
 // Older system calls that libc prefers here to the ones that every architecture has.
-#define ARCH_LEGACY_CALLS \
-    SYS_access, SYS_readlink, SYS_rename, SYS_poll, SYS_dup2, SYS_newfstatat, SYS_mmap
+#define ARCH_LEGACY_CALLS SYS_access, SYS_readlink, SYS_rename, SYS_poll, SYS_dup2, SYS_newfstatat
 
 // Enters the kernel without libc. Returns a negative errno value on failure.
 static inline long arch_system_call(long number, long a, long b, long c, long d, long e, long f) {
@@ -26,11 +25,6 @@ static inline long arch_system_call(long number, long a, long b, long c, long d,
                      : "D"(a), "S"(b), "d"(c), "r"(fourth), "r"(fifth), "r"(sixth)
                      : "rcx", "r11", "memory");
     return number;
-}
-
-// Maps fresh private memory. Returns its address, or a negative errno value.
-static inline long arch_map(size_t bytes, int protection, int flags) {
-    return arch_system_call(SYS_mmap, 0, (long)bytes, protection, flags, -1, 0);
 }
 
 // A memcpy that no host can interpose.
@@ -62,5 +56,27 @@ static inline void arch_registers_of(const ucontext_t *context,
     for (size_t i = 0; i < ARCH_REGISTER_COUNT; i++)
         registers[i] = (uintptr_t)context->uc_mcontext.gregs[in_dwarf_order[i]];
 }
+
+// Stores what unwinding needs of the function that this is inlined into, and returns which
+// registers those are. The program counter is an address inside that function.
+static inline __attribute__((always_inline)) arch_register_set
+arch_capture_registers(uintptr_t registers[ARCH_REGISTER_COUNT]) {
+    __asm__ volatile("mov %%rbx, 3 * 8(%0)\n\t"
+                     "mov %%rbp, 6 * 8(%0)\n\t"
+                     "mov %%rsp, 7 * 8(%0)\n\t"
+                     "mov %%r12, 12 * 8(%0)\n\t"
+                     "mov %%r13, 13 * 8(%0)\n\t"
+                     "mov %%r14, 14 * 8(%0)\n\t"
+                     "mov %%r15, 15 * 8(%0)\n\t"
+                     "lea 0(%%rip), %%rax\n\t"
+                     "mov %%rax, 16 * 8(%0)"
+                     :
+                     : "r"(registers)
+                     : "rax", "memory");
+    return 1U << 3 | 3U << 6 | 0x1fU << 12;
+}
+
+// A return address as it was saved, turned into what backtrace() gives.
+static inline uintptr_t arch_plain_return_address(uintptr_t saved) { return saved; }
 
 #endif

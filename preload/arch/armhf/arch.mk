@@ -1,0 +1,4 @@
+armhf_ALIASES := armhf arm arm32 armv6% armv7% armv8l
+armhf_TRIPLET := arm-linux-gnueabihf
+armhf_MULTIARCH := arm-linux-gnueabihf
+armhf_EMULATOR := qemu-arm

@@ -1,0 +1,26 @@
+// The registers of 32-bit ARM, numbered as DWARF numbers them.
+// As in a return address, bit 0 of the program counter is set while Thumb code runs.
+#ifndef ARCH_REGISTERS_H
+#define ARCH_REGISTERS_H
+
+#include <elf.h>
+#include <stdint.h>
+
+enum {
+    ARCH_ELF_MACHINE = EM_ARM,
+    ARCH_REGISTER_COUNT = 16,
+    ARCH_FRAME_POINTER = 11,
+    ARCH_THUMB_FRAME_POINTER = 7,
+    ARCH_LINK_REGISTER = 14,
+    ARCH_STACK_POINTER = 13,
+    ARCH_PROGRAM_COUNTER = 15,
+
+    // The ABI lets a function keep nothing below its stack pointer.
+    ARCH_RED_ZONE_BYTES = 0,
+};
+
+// Bit n stands for register n.
+typedef uint32_t arch_register_set;
+#define ARCH_ALL_REGISTERS UINT32_C(0xffff)
+
+#endif

@@ -1,0 +1,5 @@
+i386_ALIASES := i386 i486 i586 i686 x86 ia32
+i386_TRIPLET := i686-linux-gnu
+i386_MULTIARCH := i386-linux-gnu
+i386_EMULATOR := qemu-i386
+i386_RUNS_ON := x86_64

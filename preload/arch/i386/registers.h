@@ -1,0 +1,23 @@
+// The registers of 32-bit x86, numbered as DWARF numbers them.
+#ifndef ARCH_REGISTERS_H
+#define ARCH_REGISTERS_H
+
+#include <elf.h>
+#include <stdint.h>
+
+enum {
+    ARCH_ELF_MACHINE = EM_386,
+    ARCH_REGISTER_COUNT = 9,
+    ARCH_FRAME_POINTER = 5,
+    ARCH_STACK_POINTER = 4,
+    ARCH_PROGRAM_COUNTER = 8,
+
+    // The ABI lets a function keep nothing below its stack pointer.
+    ARCH_RED_ZONE_BYTES = 0,
+};
+
+// Bit n stands for register n.
+typedef uint32_t arch_register_set;
+#define ARCH_ALL_REGISTERS UINT32_C(0x1ff)
+
+#endif

@@ -1,0 +1,30 @@
+// What the 32-bit ports share: system calls that Linux added beside ones whose types were too
+// small.
+#ifndef ARCH_LINUX32_H
+#define ARCH_LINUX32_H
+
+#include <sys/syscall.h>
+
+// The call that reads a clock into two 64-bit numbers.
+#define ARCH_CLOCK_CALL SYS_clock_gettime64
+
+// Other system calls that libc may use here in place of the ones that every architecture has.
+#define ARCH_LEGACY_CALLS                                                                        \
+    SYS_access, SYS_readlink, SYS_rename, SYS_poll, SYS_dup2, SYS_fstat64, SYS_fstatat64,        \
+        SYS_fcntl64, SYS__llseek, SYS_getuid32, SYS_geteuid32, SYS_ugetrlimit, SYS_futex_time64, \
+        SYS_clock_getres_time64, SYS_clock_nanosleep_time64, SYS_ppoll_time64
+
+// Those of its own that recording cannot do without.
+#define ARCH_NEEDED_CALLS SYS_mmap2, SYS_sigreturn, SYS_clock_gettime64
+
+// The calls that change a thread's user or groups.
+#define ARCH_CREDENTIAL_CALLS                                                                  \
+    SYS_setuid, SYS_setgid, SYS_setreuid, SYS_setregid, SYS_setresuid, SYS_setresgid,          \
+        SYS_setfsuid, SYS_setfsgid, SYS_setgroups, SYS_setuid32, SYS_setgid32, SYS_setreuid32, \
+        SYS_setregid32, SYS_setresuid32, SYS_setresgid32, SYS_setfsuid32, SYS_setfsgid32,      \
+        SYS_setgroups32
+
+// The call that maps memory.
+#define ARCH_MAP_CALL SYS_mmap2
+
+#endif

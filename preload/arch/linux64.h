@@ -1,0 +1,15 @@
+// What the 64-bit ports share. linux32.h explains these names.
+#ifndef ARCH_LINUX64_H
+#define ARCH_LINUX64_H
+
+#include <sys/syscall.h>
+
+#define ARCH_CLOCK_CALL SYS_clock_gettime
+#define ARCH_MAP_CALL SYS_mmap
+#define ARCH_NEEDED_CALLS SYS_mmap
+
+#define ARCH_CREDENTIAL_CALLS                                                         \
+    SYS_setuid, SYS_setgid, SYS_setreuid, SYS_setregid, SYS_setresuid, SYS_setresgid, \
+        SYS_setfsuid, SYS_setfsgid, SYS_setgroups
+
+#endif
