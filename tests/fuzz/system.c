@@ -1,0 +1,130 @@
+// What the library reads from the system around it. The first byte says what the rest is: a seccomp
+// filter, the start of a file at the log's path, or the text of every file in /proc.
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "fuzz/bpf.h"
+#include "fuzz/support.h"
+#include "seccomp_filter.h"
+#include "worker/blocked_stack.h"
+#include "worker/context.h"
+#include "worker/image_file.h"
+#include "worker/jit_dump.h"
+#include "worker/log_chunk.h"
+#include "worker/processes.h"
+#include "worker/samples.h"
+
+// Whatever the evaluator calls harmless must be so when it is run.
+static void read_filter(struct fuzz_bytes bytes) {
+    struct sock_fprog filter = {(unsigned short)(bytes.size / sizeof *filter.filter), NULL};
+    filter.filter = malloc(filter.len * sizeof *filter.filter);
+    memcpy(filter.filter, bytes.start, filter.len * sizeof *filter.filter);
+
+    static const int numbers[] = {SYS_futex, SYS_close_range, SYS_perf_event_open};
+    static const uint64_t arguments[] = {0, 1, UINT64_MAX};
+    bool spares_us = seccomp_filter_spares_us(&filter);
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        bool may_harm = seccomp_filter_may_harm(&filter, numbers[i]);
+        FUZZ_REQUIRE(!(spares_us && may_harm) || numbers[i] == SYS_perf_event_open);
+        for (size_t j = 0; !may_harm && j < sizeof arguments / sizeof *arguments; j++) {
+            struct seccomp_data call = {numbers[i], ARCH_AUDIT, 0, {arguments[j], j, j}};
+            uint32_t verdict;
+            if (!bpf_run(&filter, &call, &verdict))
+                continue;
+            uint32_t action = verdict & SECCOMP_RET_ACTION_FULL;
+            FUZZ_REQUIRE(action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG ||
+                         (action == SECCOMP_RET_ERRNO && verdict != action));
+        }
+    }
+    free(filter.filter);
+}
+
+static void read_log_head(struct fuzz_bytes bytes) {
+    struct run_chunk run, again;
+    if (!log_chunk_decode_run(bytes.start, bytes.size, &run))
+        return;
+    uint8_t chunk[RUN_CHUNK_MAX_BYTES];
+    FUZZ_REQUIRE(log_chunk_decode_run(chunk, log_chunk_encode_run(chunk, &run), &again));
+    FUZZ_REQUIRE(memcmp(&run, &again, sizeof run) == 0);
+}
+
+// The linker sends the code's calls here, so that /proc holds the input.
+static char proc_file[PATH_MAX];
+
+static const char *redirect(const char *path) {
+    return strncmp(path, "/proc/", strlen("/proc/")) == 0 ? proc_file : path;
+}
+
+int __wrap_open(const char *path, int flags, mode_t mode) {
+    return openat(AT_FDCWD, redirect(path), flags, mode);
+}
+
+FILE *__wrap_fopen(const char *path, const char *mode) {
+    return fdopen(__wrap_open(path, O_RDONLY, 0), mode);
+}
+
+__attribute__((alias("__wrap_open"))) int __wrap_open64(const char *, int, mode_t);
+__attribute__((alias("__wrap_fopen"))) FILE *__wrap_fopen64(const char *, const char *);
+
+struct logged_stack samples_unwind(struct slot *slot, const struct capture *capture,
+                                   uint32_t known_registers) {
+    (void)slot, (void)known_registers;
+    fuzz_touch(capture->stack, capture->segments[0].bytes);
+    return (struct logged_stack){0, LOG_WALK_WHOLE};
+}
+
+// A jitdump's name holds the process's id, for which the input has an @.
+static void write_proc_file(struct fuzz_bytes text) {
+    char *expanded = malloc(text.size + 16);
+    const uint8_t *mark = memchr(text.start, '@', text.size);
+    size_t before = mark ? (size_t)(mark - text.start) : text.size;
+    char *at = mempcpy(expanded, text.start, before);
+    if (mark)
+        at = mempcpy(at + sprintf(at, "%d", getpid()), mark + 1, text.size - before - 1);
+    text = (struct fuzz_bytes){(const uint8_t *)expanded, (size_t)(at - expanded)};
+    snprintf(proc_file, sizeof proc_file, "%s", fuzz_write_file("proc", text));
+    free(expanded);
+}
+
+static void read_proc_text(struct fuzz_bytes text) {
+    write_proc_file(text);
+    struct process_status status;
+    processes_status(0, &status);
+
+    struct slot slot = {.stack_lowest = 0x1000, .stack_top = 0x9000, .guessed_stack_bytes = 512};
+    struct logged_stack stack;
+    atomic_store(&slot.tid, INT32_MAX / 16); // no such thread, so its clock stays at 0
+    blocked_stack_take(&slot, 0, &stack);
+
+    struct image image = {.loader_name = "image", .bias = 0x400000, .end = 1, .is_loaded = true};
+    image_file_locate_all(&image);
+    FUZZ_REQUIRE(image.path);
+    free(image.path);
+
+    // The path that was found is not opened. The age of any file is judged by /proc.
+    struct jit_dump dump = {0};
+    jit_file_init(&dump.file);
+    jit_dump_locate(&dump);
+    FUZZ_REQUIRE(strlen(dump.file.path) < sizeof dump.file.path);
+    memcpy(dump.file.path, proc_file, sizeof proc_file);
+    jit_file_refresh(&dump.file);
+    jit_dump_deinit(&dump);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static struct channel channel = {.settings.stack_limit_bytes = 4096};
+    shared = &channel;
+    if (size == 0)
+        return 0;
+    struct fuzz_bytes rest = {data + 1, size - 1};
+    if (data[0] == 'f')
+        read_filter(rest);
+    else if (data[0] == 'l')
+        read_log_head(rest);
+    else if (data[0] == 'p')
+        read_proc_text(rest);
+    return 0;
+}
