@@ -1,4 +1,5 @@
-UNWIND_SOURCES := $(wildcard preload/unwind/*.c preload/arch/$(ARCH)/unwind_*.c)
+UNWIND_SOURCES := $(wildcard preload/unwind/*.c \
+	$(foreach folder,$(ARCH) $(ARCH_FAMILY),preload/arch/$(folder)/unwind_*.c))
 UNWIND_LIBS := -ldw -lelf -lz -lzstd
 
 MACHINE_SOURCES := $(wildcard preload/arch/$(ARCH)/machine_*.[cS])
@@ -7,7 +8,7 @@ SIGNAL_SOURCES := $(wildcard preload/sampler/signal/*.c) $(MACHINE_SOURCES) \
 	$(wildcard $(addprefix preload/channel/,capture.c clocks.c glob.c labels.c pool.c ring.c))
 LIBRARY_SOURCES := $(sort $(SIGNAL_SOURCES) $(CHANNEL_SOURCES) $(SETTINGS_SOURCES) \
 	$(wildcard preload/*.c preload/api/*.c preload/hooks/*.c preload/sampler/*.c) \
-	$(wildcard preload/arch/$(ARCH)/hook_*.[cS]))
+	$(wildcard preload/arch/$(ARCH)/hook_*.[cS]) $($(ARCH)_HOOKS))
 WORKER_SOURCES := $(wildcard preload/worker/*.c) $(CHANNEL_SOURCES) $(UNWIND_SOURCES) settings/values.c
 
 # Unwind tables let cancellation and exceptions pass through the hooks.
@@ -16,6 +17,9 @@ PRELOAD_CFLAGS := $(PRELOAD_INCLUDES) -fPIC -fvisibility=hidden -fasynchronous-u
 SHARED_LDFLAGS := -shared -static-libgcc -Wl,-z,now,-z,defs,-z,nodelete,--as-needed
 
 $(BUILD)/obj/preload/%.o: OWN_CFLAGS = $(PRELOAD_CFLAGS)
+
+# On a 32-bit system, a hook would otherwise take the name of its twin with 64-bit time.
+$(call objects,$(LIBRARY_SOURCES)): LANGUAGE += -U_TIME_BITS
 
 # Whatever CFLAGS say, the compiler must add no calls of its own to signal-context code.
 $(call objects,$(SIGNAL_SOURCES)): OWN_CFLAGS = $(PRELOAD_CFLAGS) -ffreestanding -fno-lto \

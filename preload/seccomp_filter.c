@@ -115,6 +115,8 @@ static unsigned outcomes_of(const struct sock_fprog *filter, int number) {
         if (BPF_CLASS(step->code) == BPF_RET) {
             outcomes |= BPF_RVAL(step->code) == BPF_K ? outcome_of(step->k) : HARMS;
             open_count--;
+        } else if (step->code == (BPF_ALU | BPF_DIV | BPF_X)) {
+            return HARMS; // a division by zero ends the filter with the verdict that kills
         } else if (BPF_CLASS(step->code) != BPF_JMP) {
             compute(step, number, path);
         } else if (BPF_OP(step->code) == BPF_JA) {

@@ -6,6 +6,8 @@
 #   NAME_EMULATOR       the command that runs its programs on another machine
 #   NAME_RUNS_ON        the other architectures that need no emulator for that
 #   NAME_SIGNAL_CFLAGS  what keeps the compiler from calling helpers in signal-context code
+#   NAME_FAMILY         the folder of what it shares with its 32-bit or 64-bit sibling
+#   NAME_HOOKS          hooks that it needs from outside its folder
 
 ARCHES := $(patsubst preload/arch/%/arch.mk,%,$(wildcard preload/arch/*/arch.mk))
 include $(ARCHES:%=preload/arch/%/arch.mk)
@@ -23,6 +25,8 @@ override ARCH := $(call arch_named,$(or $(ASKED_ARCH),$(COMPILER_TARGET)))
 ifeq ($(ARCH),)
 $(error libprof has no port to $(or $(ASKED_ARCH),$(COMPILER_TARGET)); there are: $(ARCHES))
 endif
+
+ARCH_FAMILY := $($(ARCH)_FAMILY)
 
 NATIVE_ARCH := $(call arch_named,$(shell cc -dumpmachine 2>/dev/null || uname -m))
 IS_FOREIGN := $(filter-out $(NATIVE_ARCH),$(ARCH))

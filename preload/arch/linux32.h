@@ -1,8 +1,9 @@
-// What the 32-bit ports share: system calls that Linux added beside ones whose types were too
-// small.
+// What the 32-bit ports share. Linux has many system calls twice here, since the types of the
+// first became too small.
 #ifndef ARCH_LINUX32_H
 #define ARCH_LINUX32_H
 
+#include <stdint.h>
 #include <sys/syscall.h>
 
 // The call that reads a clock into two 64-bit numbers.
@@ -26,5 +27,19 @@
 
 // The call that maps memory.
 #define ARCH_MAP_CALL SYS_mmap2
+
+// For signal context: with `/`, the compiler would call a helper from its library.
+static inline uint64_t arch_divide(uint64_t dividend, uint64_t divisor) {
+    uint64_t quotient = 0, bit = 1;
+    for (; divisor && divisor <= dividend >> 1; bit <<= 1)
+        divisor <<= 1;
+    for (; bit; bit >>= 1, divisor >>= 1) {
+        if (dividend >= divisor) {
+            dividend -= divisor;
+            quotient |= bit;
+        }
+    }
+    return quotient;
+}
 
 #endif

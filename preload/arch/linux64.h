@@ -2,6 +2,7 @@
 #ifndef ARCH_LINUX64_H
 #define ARCH_LINUX64_H
 
+#include <stdint.h>
 #include <sys/syscall.h>
 
 #define ARCH_CLOCK_CALL SYS_clock_gettime
@@ -11,5 +12,9 @@
 #define ARCH_CREDENTIAL_CALLS                                                         \
     SYS_setuid, SYS_setgid, SYS_setreuid, SYS_setregid, SYS_setresuid, SYS_setresgid, \
         SYS_setfsuid, SYS_setfsgid, SYS_setgroups
+
+static inline uint64_t arch_divide(uint64_t dividend, uint64_t divisor) {
+    return dividend / divisor;
+}
 
 #endif

@@ -10,6 +10,12 @@ static size_t pieces_in(size_t size, size_t piece_bytes) {
 
 static uint64_t low_bits(size_t count) { return ~UINT64_C(0) >> (UNITS_PER_BLOCK - count); }
 
+// In halves, since a 32-bit compiler would call a helper from its library for the whole.
+static size_t lowest_bit(uint64_t bits) {
+    uint32_t low = (uint32_t)bits;
+    return (size_t)(low ? __builtin_ctz(low) : 32 + __builtin_ctz((uint32_t)(bits >> 32)));
+}
+
 // The bits at which `length` set bits in a row begin.
 static uint64_t run_starts(uint64_t bits, size_t length) {
     for (size_t known = 1; known < length;) {
@@ -24,7 +30,7 @@ static void *claim_units(struct pool *pool, size_t units) {
     for (size_t block = 0; block < pool->block_count; block++) {
         uint64_t claimed = atomic_load_explicit(&pool->claimed[block], memory_order_relaxed);
         for (uint64_t starts; (starts = run_starts(~claimed, units)) != 0;) {
-            size_t unit = (size_t)__builtin_ctzll(starts);
+            size_t unit = lowest_bit(starts);
             if (atomic_compare_exchange_strong(&pool->claimed[block], &claimed,
                                                claimed | low_bits(units) << unit))
                 return pool->bytes + block * POOL_BLOCK_BYTES + unit * POOL_UNIT_BYTES;

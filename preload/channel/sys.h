@@ -3,6 +3,7 @@
 #ifndef CHANNEL_SYS_H
 #define CHANNEL_SYS_H
 
+#include <errno.h>
 #include <linux/futex.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -33,25 +34,36 @@ static inline clockid_t sys_thread_clock(pid_t tid, enum cpu_clock which) {
     return (clockid_t)(~(uint32_t)tid << 3 | PER_THREAD | which);
 }
 
+// A time as the calls that SYS names take it, whatever size time_t has.
+struct sys_timespec {
+    long seconds, nanoseconds;
+};
+
 // 0 when there is no such clock.
 static inline uint64_t sys_clock_ns(clockid_t clock) {
-    struct timespec now = {0, 0};
+    uint64_t wide[2] = {0, 0};
+    if (arch_system_call(ARCH_CLOCK_CALL, clock, (long)wide, 0, 0, 0, 0) != -ENOSYS)
+        return wide[0] * SECOND_NS + wide[1];
+    struct sys_timespec now = {0, 0}; // a 32-bit system before Linux 5.1
     SYS(clock_gettime, clock, &now);
-    return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
+    return (uint64_t)now.seconds * SECOND_NS + (uint64_t)now.nanoseconds;
 }
 
-static inline struct timespec sys_timespec(uint64_t nanoseconds) {
-    return (struct timespec){(time_t)(nanoseconds / SECOND_NS), (long)(nanoseconds % SECOND_NS)};
+// A duration, of 68 years at most.
+static inline struct sys_timespec sys_timespec(uint64_t nanoseconds) {
+    uint64_t seconds = arch_divide(nanoseconds, SECOND_NS);
+    return (struct sys_timespec){seconds < INT32_MAX ? (long)seconds : INT32_MAX,
+                                 (long)(nanoseconds - seconds * SECOND_NS)};
 }
 
 static inline void sys_sleep(uint64_t duration_ns) {
-    struct timespec duration = sys_timespec(duration_ns);
+    struct sys_timespec duration = sys_timespec(duration_ns);
     SYS(clock_nanosleep, CLOCK_MONOTONIC, 0, &duration);
 }
 
 // Sleeps while `*word` is `expected`, for `timeout_ns` at most.
 static inline long sys_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t timeout_ns) {
-    struct timespec timeout = sys_timespec(timeout_ns);
+    struct sys_timespec timeout = sys_timespec(timeout_ns);
     return SYS(futex, word, FUTEX_WAIT_PRIVATE, expected, &timeout);
 }
 

@@ -56,6 +56,14 @@ static enum effect effect_of_prctl(long option, long first, long second) {
     }
 }
 
+static bool changes_credentials(long number) {
+    static const long calls[] = {ARCH_CREDENTIAL_CALLS};
+    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
+        if (calls[i] == number)
+            return true;
+    return false;
+}
+
 static enum effect effect_of_call(long number, long first, long second, long third) {
     switch (number) {
     case SYS_prctl:
@@ -66,15 +74,6 @@ static enum effect effect_of_call(long number, long first, long second, long thi
         return (unsigned)first == SECCOMP_SET_MODE_STRICT && (unsigned)second == 0
                    ? EFFECT_MAY_KILL_US
                    : EFFECT_NONE;
-    case SYS_setuid:
-    case SYS_setgid:
-    case SYS_setreuid:
-    case SYS_setregid:
-    case SYS_setresuid:
-    case SYS_setresgid:
-    case SYS_setfsuid:
-    case SYS_setfsgid:
-    case SYS_setgroups:
     case SYS_capset:
     case SYS_mount:
     case SYS_umount2:
@@ -86,7 +85,7 @@ static enum effect effect_of_call(long number, long first, long second, long thi
     case SYS_landlock_restrict_self:
         return EFFECT_ON_PRIVILEGES;
     default:
-        return EFFECT_NONE;
+        return changes_credentials(number) ? EFFECT_ON_PRIVILEGES : EFFECT_NONE;
     }
 }
 

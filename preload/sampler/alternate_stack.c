@@ -1,6 +1,8 @@
 #include "sampler/alternate_stack.h"
 
 #include <sys/auxv.h>
+#include <sys/param.h>
+#include <unistd.h>
 
 #include "sampler/actions.h"
 #include "sampler/next.h"
@@ -32,7 +34,9 @@ static _Atomic(void *) spares[SPARE_STACKS];
 
 void alternate_stack_configure(bool is_address_space_scarce) {
     size_t frame_bytes = getauxval(AT_MINSIGSTKSZ);
-    tick_bytes = (frame_bytes ? frame_bytes : DEFAULT_SIGNAL_FRAME_BYTES) + HANDLER_BYTES;
+    if (frame_bytes == 0)
+        frame_bytes = MAX((size_t)sysconf(_SC_MINSIGSTKSZ), DEFAULT_SIGNAL_FRAME_BYTES);
+    tick_bytes = frame_bytes + HANDLER_BYTES;
     stack_bytes = is_address_space_scarce ? SCARCE_STACK_BYTES : ROOMY_STACK_BYTES;
 }
 

@@ -3,6 +3,9 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 #include <stddef.h>
+#include <string.h>
+
+#include "machine.h"
 
 #define NEXT_ROW(name, version) {#name, version},
 static const struct {
@@ -15,8 +18,10 @@ void *next_address(enum next_function function) {
     void *address = atomic_load_explicit(&addresses[function], memory_order_relaxed);
     if (address)
         return address;
-    if (functions[function].version)
-        address = dlvsym(RTLD_NEXT, functions[function].name, functions[function].version);
+    // A lookup that fails allocates its error.
+    const char *version = functions[function].version;
+    if (version && strverscmp(version, ARCH_FIRST_LIBC_VERSION) > 0)
+        address = dlvsym(RTLD_NEXT, functions[function].name, version);
     if (!address)
         address = dlsym(RTLD_NEXT, functions[function].name);
     atomic_store_explicit(&addresses[function], address, memory_order_relaxed);

@@ -49,9 +49,9 @@ static void locate_from_maps(struct image *images) {
     size_t capacity = 0;
     while (maps && getline(&line, &capacity, maps) > 0) {
         char *at, *path = strchr(line, '/');
-        uintptr_t start = strtoul(line, &at, 16), end = strtoul(at + 1, &at, 16);
+        uintptr_t start = strtoul(line, &at, 16), end = strtoul(at + (*at == '-'), &at, 16);
         for (int field = 0; field < 3 && at; field++) // permissions, offset, device
-            at = strchr(at + 1, ' ');
+            at = *at ? strchr(at + 1, ' ') : NULL;
         if (!path || !at)
             continue;
         path[strcspn(path, "\n")] = '\0';

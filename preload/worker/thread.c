@@ -97,7 +97,7 @@ void thread_await_exit(void) {
     // The kernel clears the id word well before the thread leaves its group, which unshare needs.
     pid_t tid = atomic_exchange(&last_tid, 0), word;
     if (tid && tid_word && (word = *(volatile pid_t *)tid_word) != 0) {
-        struct timespec patience = sys_timespec(PATIENCE_WAIT_NS);
+        struct sys_timespec patience = sys_timespec(PATIENCE_WAIT_NS);
         SYS(futex, tid_word, FUTEX_WAIT, word, &patience);
     }
     for (int i = 0; tid && i < MOST_EXIT_POLLS && SYS(tgkill, shared->process.pid, tid, 0) == 0;

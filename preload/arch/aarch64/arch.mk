@@ -4,3 +4,4 @@ aarch64_MULTIARCH := aarch64-linux-gnu
 # The architected cipher for pointer authentication is many times slower to emulate.
 aarch64_EMULATOR := qemu-aarch64 -cpu max,pauth-impdef=on
 aarch64_SIGNAL_CFLAGS := -mno-outline-atomics
+aarch64_FAMILY := arm

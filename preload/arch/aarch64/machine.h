@@ -12,6 +12,7 @@
 #include "registers.h"
 
 #define ARCH_AUDIT AUDIT_ARCH_AARCH64
+#define ARCH_FIRST_LIBC_VERSION "GLIBC_2.17"
 #define ARCH_LEGACY_CALLS SYS_newfstatat
 
 static inline long arch_system_call(long number, long a, long b, long c, long d, long e, long f) {
@@ -61,7 +62,7 @@ static inline void arch_registers_of(const ucontext_t *context,
     registers[ARCH_PROGRAM_COUNTER] = context->uc_mcontext.pc;
 }
 
-static inline __attribute__((always_inline)) arch_register_set
+static inline __attribute__((always_inline)) uint32_t
 arch_capture_registers(uintptr_t registers[ARCH_REGISTER_COUNT]) {
     __asm__ volatile("stp x19, x20, [%0, #19 * 8]\n\t"
                      "stp x21, x22, [%0, #21 * 8]\n\t"
@@ -71,11 +72,12 @@ arch_capture_registers(uintptr_t registers[ARCH_REGISTER_COUNT]) {
                      "stp x29, x30, [%0, #29 * 8]\n\t"
                      "mov x9, sp\n\t"
                      "adr x10, .\n\t"
-                     "stp x9, x10, [%0, #31 * 8]"
+                     "str x9, [%0, #31 * 8]\n\t"
+                     "str x10, [%0, #18 * 8]"
                      :
                      : "r"(registers)
                      : "x9", "x10", "memory");
-    return UINT64_C(0x3fff) << 19;
+    return 0x3fffU << 18;
 }
 
 // `hint #7` is xpaclri, which strips a signature, and does nothing on a processor that makes none.

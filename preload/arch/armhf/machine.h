@@ -12,6 +12,7 @@
 #include "registers.h"
 
 #define ARCH_AUDIT AUDIT_ARCH_ARM
+#define ARCH_FIRST_LIBC_VERSION "GLIBC_2.4"
 
 #ifdef __thumb__
 #define OWN_THUMB_BIT 1
@@ -48,7 +49,7 @@ static inline void arch_registers_of(const ucontext_t *context,
 }
 
 // Claiming lr keeps this behind the prologue, the only state that an EHABI entry describes.
-static inline __attribute__((always_inline)) arch_register_set
+static inline __attribute__((always_inline)) uint32_t
 arch_capture_registers(uintptr_t registers[ARCH_REGISTER_COUNT]) {
     __asm__ volatile("add r3, %0, #4 * 4\n\t"
                      "stm r3, {r4-r11}\n\t"

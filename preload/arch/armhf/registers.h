@@ -4,23 +4,16 @@
 #define ARCH_REGISTERS_H
 
 #include <elf.h>
-#include <stdint.h>
 
 enum {
     ARCH_ELF_MACHINE = EM_ARM,
     ARCH_REGISTER_COUNT = 16,
-    ARCH_FRAME_POINTER = 11,
-    ARCH_THUMB_FRAME_POINTER = 7,
-    ARCH_LINK_REGISTER = 14,
+    ARCH_FRAME_POINTER = 7, // Thumb's
     ARCH_STACK_POINTER = 13,
     ARCH_PROGRAM_COUNTER = 15,
 
     // The ABI lets a function keep nothing below its stack pointer.
     ARCH_RED_ZONE_BYTES = 0,
 };
-
-// Bit n stands for register n.
-typedef uint32_t arch_register_set;
-#define ARCH_ALL_REGISTERS UINT32_C(0xffff)
 
 #endif

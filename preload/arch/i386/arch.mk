@@ -3,3 +3,5 @@ i386_TRIPLET := i686-linux-gnu
 i386_MULTIARCH := i386-linux-gnu
 i386_EMULATOR := qemu-i386
 i386_RUNS_ON := x86_64
+i386_FAMILY := x86
+i386_HOOKS := preload/arch/linux32_hooks.c

@@ -13,6 +13,7 @@
 #include "registers.h"
 
 #define ARCH_AUDIT AUDIT_ARCH_I386
+#define ARCH_FIRST_LIBC_VERSION "GLIBC_2.0"
 
 // In machine_calls.S.
 __attribute__((visibility("hidden"))) long arch_system_call(long number, long a, long b, long c,
@@ -52,7 +53,7 @@ static inline void arch_registers_of(const ucontext_t *context,
 }
 
 // Only a call can read eip. A function of its own keeps the unwind tables true meanwhile.
-static inline __attribute__((always_inline)) arch_register_set
+static inline __attribute__((always_inline)) uint32_t
 arch_capture_registers(uintptr_t registers[ARCH_REGISTER_COUNT]) {
     __asm__ volatile("mov %%ebx, 3 * 4(%0)\n\t"
                      "mov %%esp, 4 * 4(%0)\n\t"

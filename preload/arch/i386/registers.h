@@ -3,7 +3,6 @@
 #define ARCH_REGISTERS_H
 
 #include <elf.h>
-#include <stdint.h>
 
 enum {
     ARCH_ELF_MACHINE = EM_386,
@@ -15,9 +14,5 @@ enum {
     // The ABI lets a function keep nothing below its stack pointer.
     ARCH_RED_ZONE_BYTES = 0,
 };
-
-// Bit n stands for register n.
-typedef uint32_t arch_register_set;
-#define ARCH_ALL_REGISTERS UINT32_C(0x1ff)
 
 #endif

@@ -12,6 +12,9 @@
 
 #define ARCH_AUDIT AUDIT_ARCH_X86_64
 
+// libc has no symbol version before this one.
+#define ARCH_FIRST_LIBC_VERSION "GLIBC_2.2.5"
+
 // Older system calls that libc prefers here to the ones that every architecture has.
 #define ARCH_LEGACY_CALLS SYS_access, SYS_readlink, SYS_rename, SYS_poll, SYS_dup2, SYS_newfstatat
 
@@ -59,7 +62,7 @@ static inline void arch_registers_of(const ucontext_t *context,
 
 // Stores what unwinding needs of the function that this is inlined into, and returns which
 // registers those are. The program counter is an address inside that function.
-static inline __attribute__((always_inline)) arch_register_set
+static inline __attribute__((always_inline)) uint32_t
 arch_capture_registers(uintptr_t registers[ARCH_REGISTER_COUNT]) {
     __asm__ volatile("mov %%rbx, 3 * 8(%0)\n\t"
                      "mov %%rbp, 6 * 8(%0)\n\t"

@@ -3,7 +3,6 @@
 #define ARCH_REGISTERS_H
 
 #include <elf.h>
-#include <stdint.h>
 
 enum {
     ARCH_ELF_MACHINE = EM_X86_64,
@@ -15,9 +14,5 @@ enum {
     // The ABI lets a function keep data this far below its stack pointer.
     ARCH_RED_ZONE_BYTES = 128,
 };
-
-// Bit n stands for register n.
-typedef uint32_t arch_register_set;
-#define ARCH_ALL_REGISTERS UINT32_C(0x1ffff)
 
 #endif

@@ -1,5 +1,7 @@
 #include "sampler/signal/weights.h"
 
+#include "machine.h"
+
 static uint64_t advance(uint64_t *last, uint64_t now) {
     if (now <= *last)
         return 0;
@@ -12,7 +14,7 @@ static uint64_t advance(uint64_t *last, uint64_t now) {
 static uint32_t fraction(uint64_t part, uint64_t whole) {
     for (; whole >> 32; whole >>= 1)
         part >>= 1;
-    return part < whole ? (uint32_t)((part << 32) / whole) : UINT32_MAX;
+    return part < whole ? (uint32_t)arch_divide(part << 32, whole) : UINT32_MAX;
 }
 
 void weights_begin(struct tick_history *history, struct cpu_reading now, uint64_t seed) {
