@@ -1,12 +1,25 @@
 .PHONY: lint lint-format lint-shell lint-python lint-tidy lint-types format
 
-SOURCE_C := $(call files,include preload settings tools,*.c)
-TEST_C := $(call files,tests,*.c)
-FORMATTED := $(SOURCE_C) $(TEST_C) $(call files,include preload settings tools tests,*.h) \
-	$(call files,tests,*.cc)
-SHELL_SCRIPTS = $(shell grep -rlE '^\#(!.*sh| shellcheck shell=.*)$$' .ci packaging scripts tests tools \
-	--exclude-dir=node_modules)
+compiled_in = $(foreach glob,*.c *.cc *.cpp,$(call files,$(wildcard $1),$(glob)))
+LINTED_FOLDERS := $(wildcard include preload settings tools examples tests)
+FORMATTED = $(call compiled_in,$(LINTED_FOLDERS)) $(call files,$(LINTED_FOLDERS),*.h)
+
+# With ARCH=, only what is built for that architecture is checked.
+OTHER_ARCH_C := $(filter-out $(LIBRARY_SOURCES) $(WORKER_SOURCES),$(call files,preload/arch,*.c))
+SOURCE_C := $(filter-out $(OTHER_ARCH_C),\
+	$(call compiled_in,preload settings $(if $(IS_CROSS),,tools examples)))
+TEST_C := $(if $(IS_CROSS),,$(call files,tests,*.c))
+CLANG_TARGET := $(if $(IS_FOREIGN),--target=$($(ARCH)_TRIPLET))
+
+SHELL_SCRIPTS = $(shell grep -rlE '^\#(!.*sh| shellcheck shell=.*)$$' \
+	$(wildcard .ci examples packaging scripts tests tools) --exclude-dir=node_modules)
+
 LINT_FLAGS = $(LANGUAGE) $(PRELOAD_INCLUDES) $(TOOL_INCLUDES) -Itests
+LINT_WARNINGS = $(WARNINGS)
+
+# The analyzer spends nearly all of its time in the few functions whose paths never end. This gives
+# up on a function sooner than clang's own 225000 does, and is five times as fast.
+ANALYZER_NODES ?= 25000
 
 lint: lint-format lint-shell lint-python lint-tidy lint-types ## run the linters and the type check
 
@@ -17,8 +30,9 @@ lint-shell: | $(AFTER_DEPS)
 	shellcheck -x $(SHELL_SCRIPTS)
 
 lint-python: | $(AFTER_DEPS)
-	$(PYTHON) -m flake8 --max-line-length 100 --extend-exclude node_modules tests
-	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy tests/bench
+	$(PYTHON) -m flake8 --max-line-length 100 --extend-exclude node_modules \
+		tests $(shell grep -l '^#!.*python' tests/fuzz/*.seeds)
+	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy tests/bench $(wildcard tests/cross/*.py) tests/soak
 
 # A stamp for each file, so that only what changed is checked again.
 lint-tidy: $(patsubst %,$(BUILD)/obj/%.tidy,$(SOURCE_C) $(TEST_C))
@@ -26,16 +40,26 @@ lint-types: $(patsubst %,$(BUILD)/obj/%.types,$(SOURCE_C))
 
 $(BUILD)/obj/tests/deploy/%.tidy: LINT_FLAGS += $$(mpicc --showme:compile)
 
-$(BUILD)/obj/%.c.tidy: %.c .clang-tidy | $(AFTER_DEPS)
+# $(call stamps,FILE) names both stamps of a file, or of a pattern.
+stamps = $(BUILD)/obj/$1.tidy $(BUILD)/obj/$1.types
+
+$(call stamps,examples/%): LINT_FLAGS += $$(pkg-config --cflags lua5.4 | sed 's/-I/-isystem /g')
+$(foreach file,$(LIBRARY_SOURCES),$(call stamps,$(file))): LANGUAGE += -U_TIME_BITS
+$(call stamps,%.cc) $(call stamps,%.cpp): LANGUAGE := $(subst gnu11,gnu++17,$(LANGUAGE))
+$(call stamps,%.cc) $(call stamps,%.cpp): LINT_WARNINGS = $(filter-out %-prototypes,$(WARNINGS))
+
+$(BUILD)/obj/%.tidy: % .clang-tidy | $(AFTER_DEPS)
 	@mkdir -p $(@D)
-	@clang $(LINT_FLAGS) -MM -MP -MT $@ -MF $@.d $<
-	@clang-tidy --quiet $< -- $(LINT_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@clang-tidy --quiet $< -- $(CLANG_TARGET) $(LINT_FLAGS) -Wp,-MMD,$@.d -Wp,-MP,-MT,$@ \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES) >$@.log 2>&1 || \
+		{ cat $@.log; exit 1; }
 	@touch $@
 
-$(BUILD)/obj/%.c.types: %.c | $(AFTER_DEPS)
+$(BUILD)/obj/%.types: % | $(AFTER_DEPS)
 	@mkdir -p $(@D)
-	@gcc $(LINT_FLAGS) $(WARNINGS) -Werror -O2 -S -MMD -MP -MT $@ -MF $@.d $< -o /dev/null
-	@clang $(LINT_FLAGS) $(WARNINGS) -Werror -fsyntax-only $<
+	@$(TOOL_PREFIX)gcc $(LINT_FLAGS) $(LINT_WARNINGS) -Werror -O2 -S \
+		-MMD -MP -MT $@ -MF $@.d $< -o /dev/null
+	@clang $(CLANG_TARGET) $(LINT_FLAGS) $(LINT_WARNINGS) -Werror -fsyntax-only $<
 	@touch $@
 
 format: ## lay out all C and C++ files as the linter wants them
