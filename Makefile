@@ -28,7 +28,8 @@ files = $(sort $(shell find $1 -name node_modules -prune -o -name '$2' -print))
 all: ## build the libraries and the tools; with ARCH=aarch64, armhf or i386, the libraries for it
 
 # OWN_CFLAGS holds what an object needs in order to be correct, so it comes last.
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(OWN_CFLAGS) -MMD -MP -c $< -o $@
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $($(ARCH)_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(OWN_CFLAGS) \
+	-MMD -MP -c $< -o $@
 
 $(BUILD)/obj/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)

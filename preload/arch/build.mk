@@ -5,6 +5,8 @@
 #   NAME_MULTIARCH      its folder under Debian's /usr/lib
 #   NAME_EMULATOR       the command that runs its programs on another machine
 #   NAME_RUNS_ON        the other architectures that need no emulator for that
+#   NAME_PLATFORMS      what its loader may put in place of $PLATFORM
+#   NAME_CFLAGS         flags that CFLAGS may override
 #   NAME_SIGNAL_CFLAGS  what keeps the compiler from calling helpers in signal-context code
 #   NAME_FAMILY         the folder of what it shares with its 32-bit or 64-bit sibling
 #   NAME_HOOKS          hooks that it needs from outside its folder

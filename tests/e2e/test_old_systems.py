@@ -3,7 +3,7 @@
 import pytest
 
 from harness import ROOT, Profile, compile_program, preload, run
-from test_hosts import BINARIES, HOSTS
+from hosts import BINARIES, HOSTS
 
 
 @pytest.fixture(scope="module")

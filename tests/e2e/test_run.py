@@ -114,7 +114,8 @@ def test_the_command_keeps_its_input_descriptors_and_signal_state():
 
 def test_other_preloads_stay_and_ours_is_there_once():
     preloads = succeed([RUN, "printenv", "LD_PRELOAD"], env={"LD_PRELOAD": f"{LIBRARY} libz.so.1"})
-    assert preloads == f"libz.so.1:{LIBRARY.resolve()}\n"
+    by_platform = LIBRARY.parent.resolve() / "platforms/$PLATFORM/libprof.so"  # after a cross build
+    assert preloads in (f"libz.so.1:{LIBRARY.resolve()}\n", f"libz.so.1:{by_platform}\n")
     assert Profile("prof.out").info()["processes"] == 1
 
 

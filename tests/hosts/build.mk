@@ -9,22 +9,22 @@ HOST_TESTS = $(PYTEST) -n 2 tests/e2e/test_hosts.py
 export LIBPROF_HOSTS = $(abspath $(HOST_BUILD))
 
 # Hosts stand for other people's programs, so the user's CC and CFLAGS do not apply to them.
-HOST_FLAGS = -O2 -g -fomit-frame-pointer -pthread -Wall -Wextra -L$(HOST_BUILD)
+HOST_FLAGS = -O2 -g -fomit-frame-pointer -pthread -Wall -Wextra -L$(HOST_BUILD) $($(ARCH)_CFLAGS)
 
 # $(call header_line,KEY) is read by the recipe's shell, which leaves $ORIGIN in it alone.
 header_line = $$(sed -n 's|^// $1: *||p' $<)
 
 $(HOST_BUILD)/%.so: tests/hosts/%.c $(HOST_HEADERS) | $(AFTER_DEPS)
 	@mkdir -p $(@D)
-	@gcc $(HOST_FLAGS) -shared -fPIC $< -o $@ $(call header_line,build)
+	@$(TOOL_PREFIX)gcc $(HOST_FLAGS) -shared -fPIC $< -o $@ $(call header_line,build)
 	@for name in $(call header_line,also-named); do \
 		mkdir -p $$(dirname $(@D)/$$name) && ln -f $@ $(@D)/$$name || exit; done
 
 $(HOST_BUILD)/%: tests/hosts/%.c $(HOST_HEADERS) | $(HOST_PLUGINS)
-	@gcc $(HOST_FLAGS) $< -o $@ $(call header_line,build)
+	@$(TOOL_PREFIX)gcc $(HOST_FLAGS) $< -o $@ $(call header_line,build)
 
 $(HOST_BUILD)/%: tests/hosts/%.cc $(HOST_HEADERS) | $(HOST_PLUGINS)
-	@g++ $(HOST_FLAGS) $< -o $@ $(call header_line,build)
+	@$(TOOL_PREFIX)g++ $(HOST_FLAGS) $< -o $@ $(call header_line,build)
 
 hosts: $(HOST_PLUGINS) $(patsubst tests/hosts/%,$(HOST_BUILD)/%,$(basename $(HOST_SOURCES)))
 

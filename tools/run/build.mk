@@ -4,4 +4,15 @@ RUN_SOURCES := $(wildcard tools/run/*.c) $(SETTINGS_SOURCES) tools/dump/endings.
 all: $(if $(IS_CROSS),,$(BUILD)/prof-run)
 
 $(BUILD)/prof-run: $(call objects,$(RUN_SOURCES))
-	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--export-dynamic-symbol=libprof_stay_inactive $^ -lm -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--export-dynamic-symbol=libprof_stay_inactive $^ -lelf -lm -o $@
+
+# Links through which each program's loader finds the library of its own architecture; see
+# installation.h. A cross build in FOLDER/ARCH adds its own to those of the native build in FOLDER.
+PLATFORM_ROOT := $(if $(IS_CROSS),$(patsubst %/$(ARCH),%,$(BUILD)),$(BUILD))
+PLATFORM_LINKS := $($(ARCH)_PLATFORMS:%=$(PLATFORM_ROOT)/platforms/%/libprof.so)
+
+all: $(PLATFORM_LINKS)
+
+$(PLATFORM_LINKS): | $(BUILD)/libprof.so $(BUILD)/libprof-worker.so
+	@mkdir -p $(@D)
+	@ln -frs $(BUILD)/libprof.so $@

@@ -1,5 +1,7 @@
 #include "run/installation.h"
 
+#include <dirent.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
@@ -29,6 +31,49 @@ const char *installation_library(void) {
     fail("cannot find " LIBRARY_NAME " in %s, ../libexec/libprof or ../lib; install again, or "
          "move the installed tree as a whole",
          own_folder());
+}
+
+static const char *library_of_platform(const char *name) {
+    const char *library = installation_library();
+    return raw_format("%.*splatforms/%s/%s", (int)(text_base_name(library) - library), library,
+                      name, name[0] ? LIBRARY_NAME : "");
+}
+
+// Whether some platform's library is for the architecture of `kind`, or else for another.
+static bool has_platform(const struct elf_kind *kind, bool is_same) {
+    DIR *folder = opendir(library_of_platform(""));
+    bool is_found = false;
+    for (struct dirent *entry; folder && !is_found && (entry = readdir(folder));) {
+        struct elf_kind library;
+        is_found = entry->d_name[0] != '.' &&
+                   elf_kind_read(library_of_platform(entry->d_name), &library) &&
+                   elf_kind_is_same_architecture(&library, kind) == is_same;
+    }
+    if (folder)
+        closedir(folder);
+    return is_found;
+}
+
+static struct elf_kind own_kind(void) {
+    struct elf_kind kind;
+    if (!elf_kind_read(installation_library(), &kind))
+        fail("%s is not a library; install again", installation_library());
+    return kind;
+}
+
+const char *installation_library_by_platform(void) {
+    struct elf_kind own = own_kind();
+    const char *path = library_of_platform("$PLATFORM");
+    if (!has_platform(&own, false) || strpbrk(path, PRELOAD_SEPARATORS))
+        return NULL;
+    // This loads nothing, but fails if our own loader has a name for which there is no link.
+    return dlopen(path, RTLD_LAZY | RTLD_NOLOAD) || !dlerror() ? path : NULL;
+}
+
+bool installation_serves(const struct elf_kind *program) {
+    struct elf_kind own = own_kind();
+    return elf_kind_is_same_architecture(&own, program) ||
+           (has_platform(program, true) && installation_library_by_platform());
 }
 
 const char *installation_dump(void) {

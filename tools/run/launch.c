@@ -11,8 +11,6 @@
 #include "settings/launch.h"
 #include "settings/table.h"
 
-#define PRELOAD_SEPARATORS ": "
-
 static uint64_t clock_ns(clockid_t clock) {
     struct timespec now;
     clock_gettime(clock, &now);
@@ -50,7 +48,9 @@ static const char *other_preloads(void) {
 // Ours comes last, since a sanitizer's runtime insists on being first.
 static void add_preload(word_array *environment, const char *library) {
     char file[PATH_MAX];
-    const char *item = realpath(library, file) ? raw_format("%s", file) : library;
+    const char *item = installation_library_by_platform();
+    if (!item)
+        item = realpath(library, file) ? raw_format("%s", file) : library;
     if (strpbrk(item, PRELOAD_SEPARATORS)) {
         // LD_PRELOAD has no way of quoting, but the search path may hold spaces.
         const char *folder = text_raw(library, (size_t)(text_base_name(library) - library - 1));

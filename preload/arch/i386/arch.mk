@@ -5,3 +5,4 @@ i386_EMULATOR := qemu-i386
 i386_RUNS_ON := x86_64
 i386_FAMILY := x86
 i386_HOOKS := preload/arch/linux32_hooks.c
+i386_PLATFORMS := i586 i686
