@@ -4,6 +4,7 @@ import fcntl
 import os
 import pty
 import re
+import resource
 import struct
 import subprocess
 import termios
@@ -69,3 +70,9 @@ def log_of_addresses(path, binary, addresses, function_start=None, recorded_path
     for address in addresses:
         process.sample([process.frame(module, address, function_start=function_start)])
     return log.save(path)
+
+
+def with_small_memory(*arguments):
+    def limit_memory():
+        resource.setrlimit(resource.RLIMIT_DATA, (16 << 20, 16 << 20))
+    return dump(*arguments, preexec_fn=limit_memory)

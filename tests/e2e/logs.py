@@ -12,13 +12,15 @@ MS = 1_000_000
 START_UNIX_NS = 1_700_000_000 * 10**9
 
 (RUN, PROCESS, PROPERTY, RECORDING, THREAD, THREAD_TIME, PROCESS_TIME, MODULE, SYMBOL, CODE_FRAME,
- LABEL_FRAME, STACK, SAMPLE, LOST, NOTICE, END) = range(1, 17)
+ LABEL_FRAME, STACK, SAMPLE, LOST, NOTICE, END, MARKER, CAUSE, STALL,
+ LOST_MARKERS) = range(1, 21)
 NAMED_MODULE, NAMED_ADDRESS = 64, 65
 USER, KERNEL, WAITING, RUNNABLE = range(4)
 TIMER, PERF, WALL = range(3)
 MAIN, NO_FILE, GENERATED, PROFILER = 1, 2, 4, 8
 BY_CFI, BY_SCAN = 1, 4
-BY_EXIT, BY_EXEC = 0, 1
+BY_EXIT, BY_EXEC, BY_STOP, BY_ROTATION, BY_PAUSE = range(5)
+I386, ARM, X86_64, AARCH64 = 3, 40, 62, 183
 
 
 def number(value):
@@ -111,18 +113,20 @@ class Stream:
     """A process image. Thread 1 is its main thread."""
 
     def __init__(self, log, identity, name, pid=100, key=None, arguments=None, host="box",
-                 wall=False, hz=1000, start_at=0, settings=None):
+                 wall=False, hz=1000, start_at=0, settings=None, image_key=0, machine=X86_64):
         self.log, self.identity, self.now = log, identity, start_at
         self.pending, self.sequence, self.last_sample_at, self.is_open = [], 0, 0, True
         self.last_ids, self.functions, self.stacks, self.modules = {}, {}, {}, {}
         self.clock = WALL if wall else PERF
         arguments = arguments or [name]
         settings = {"clock": "auto", **(settings or {})}
-        self.add(PROCESS, START_UNIX_NS, start_at, pid, 1, key or pid, 62, 8, host, name,
-                 f"/opt/{name}", len(arguments), *arguments)
+        self.add(PROCESS, START_UNIX_NS, start_at, pid, 1, key or pid, machine,
+                 4 if machine in (I386, ARM) else 8, host, name, f"/opt/{name}", len(arguments),
+                 *arguments, image_key)
         self.add(RECORDING, start_at, int(wall), hz, 4 * MS, len(settings),
                  *(word for pair in settings.items() for word in pair))
-        self.thread(name, pid)
+        self.thread(name, pid, 0 if image_key else None)
+        self.heartbeat_at = None
 
     def add(self, kind, *fields):
         self.pending.append(record(kind, *fields))
@@ -136,8 +140,14 @@ class Stream:
         self.add(kind, identity, *fields)
         return identity
 
-    def thread(self, name, tid):
-        return self.define(THREAD, tid, self.now, name)
+    def thread(self, name, tid, start_at=None):
+        return self.define(THREAD, tid, self.now if start_at is None else start_at, name)
+
+    def label(self, name, site=0):
+        return self.define(LABEL_FRAME, name, "", 0, 0, site)
+
+    def runtime_function(self, name, file, line):
+        return self.define(LABEL_FRAME, name, file, line, 1, 0)
 
     def module(self, path, build_id=b"", flags=0, file_bytes=0, mtime_ns=0):
         return self.define(MODULE, flags, path, build_id, 0x7f0000000000, 0, 1 << 32, file_bytes,
@@ -176,7 +186,30 @@ class Stream:
             step = self.now - self.last_sample_at
             self.last_sample_at = self.now
             self.add(SAMPLE, thread, 2 * step if step >= 0 else -2 * step - 1, stack, weight_ns,
-                     state, self.clock if clock is None else clock, walk_end)
+                     state, self.clock if clock is None else clock, walk_end,
+                     0 if self.heartbeat_at is None else self.now - self.heartbeat_at)
+        return self
+
+    def wait(self, ms):
+        self.now += ms * MS
+        return self
+
+    def heartbeat(self, thread=1, idle=False):
+        if self.heartbeat_at is not None and self.now - self.heartbeat_at >= 10 * MS:
+            self.add(STALL, thread, self.heartbeat_at, self.now - self.heartbeat_at)
+        self.heartbeat_at = None if idle else self.now
+        return self
+
+    def marker(self, name, text="", ms=None, frames=None, cause=0, thread=1, walk_end=0):
+        """An instant, or an interval of `ms` that ends now."""
+        flags = (ms is not None) + 2 * (frames is not None)
+        stack, duration_ns = self.stack(frames or []), (ms or 0) * MS
+        self.add(MARKER, thread, self.now - duration_ns, duration_ns, flags, name, text, stack,
+                 walk_end, cause)
+        return self
+
+    def cause(self, number, frames, thread=1):
+        self.add(CAUSE, number, thread, self.now, self.stack(frames), 0)
         return self
 
     def charge(self, thread_ms, other_ms=0, startup_ms=0):

@@ -2,13 +2,12 @@
 
 import json
 import random
-import resource
 import subprocess
 
 import pytest
 
 import logs
-from dumping import dump, refusal
+from dumping import dump, refusal, with_small_memory
 from harness import DUMP, Profile, succeed
 from logs import MS, Log, chunk, record, simple_log
 
@@ -147,12 +146,6 @@ def test_headers_that_all_claim_the_same_bytes_are_passed_quickly(tmp_path):
     header = chunk(bytes(8 << 20), compress=False)[:logs.HEADER_BYTES]
     log.chunks.append(header * 300_000)
     assert leaves(log.save(tmp_path / "log")) == {"first", "second", "third"}
-
-
-def with_small_memory(*arguments):
-    def limit_memory():
-        resource.setrlimit(resource.RLIMIT_DATA, (16 << 20, 16 << 20))
-    return dump(*arguments, preexec_fn=limit_memory)
 
 
 def test_the_memory_of_a_report_does_not_follow_the_number_of_samples(tmp_path):

@@ -8,12 +8,14 @@ FORMAT("lines", NULL, FORMAT_NEEDS_LINES, write_lines, "hot source lines")
 FORMAT("asm", NULL, FORMAT_NEEDS_LINES, write_assembly, "hot instructions, through objdump")
 FORMAT("threads", NULL, 0, write_threads, "time per program, process and thread")
 FORMAT("ranks", NULL, 0, write_ranks, "work per rank of a parallel job, busiest first")
+FORMAT("markers", NULL, FORMAT_NEEDS_MARKERS, write_markers,
+       "markers, with their stacks and causes")
 FORMAT("folded", ".folded", 0, write_folded, "root;...;leaf MICROSECONDS, for flame graph tools")
 FORMAT("info", NULL, FORMAT_NEEDS_NO_DWARF, write_info, "facts about the recording, as JSON")
-FORMAT("html", ".html", FORMAT_NEEDS_SAMPLES | FORMAT_TAKES_DIFF, write_html,
+FORMAT("html", ".html", FORMAT_NEEDS_SAMPLES | FORMAT_NEEDS_MARKERS | FORMAT_TAKES_DIFF, write_html,
        "a page with a flame graph, a timeline and a table")
 FORMAT("pprof", ".pb.gz", FORMAT_NEEDS_LINES | FORMAT_IS_GZIPPED, write_pprof, "for go tool pprof")
-FORMAT("firefox", ".json", FORMAT_NEEDS_SAMPLES | FORMAT_NEEDS_LINES, write_firefox,
-       "for the Firefox Profiler")
+FORMAT("firefox", ".json", FORMAT_NEEDS_SAMPLES | FORMAT_NEEDS_MARKERS | FORMAT_NEEDS_LINES,
+       write_firefox, "for the Firefox Profiler")
 FORMAT("speedscope", ".speedscope.json", FORMAT_NEEDS_SAMPLES | FORMAT_NEEDS_LINES,
        write_speedscope, "for speedscope")

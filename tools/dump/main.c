@@ -7,8 +7,7 @@
 
 #include "dump/base/output.h"
 #include "dump/base/text.h"
-#include "dump/model/accounts.h"
-#include "dump/options.h"
+#include "dump/load.h"
 #include "dump/read/reader.h"
 #include "dump/symbols/embed.h"
 #include "dump/symbols/names.h"
@@ -30,7 +29,7 @@ static void embed_in_log(const struct options *options, const char *path) {
     struct reader reader;
     reader_init(&reader, (struct read_options){.to_ns = UINT64_MAX}, &profile, &recording);
     reader_add_log(&reader, path);
-    recording_mark_used(&recording, &profile);
+    recording_mark_all_used(&recording);
     names_resolve(&recording, &profile, &options->paths, true);
     uint32_t added = embed_names(path, reader.last_run_id, &recording, &profile);
     if (!options->format) {
@@ -45,40 +44,6 @@ static void embed_in_log(const struct options *options, const char *path) {
     reader_deinit(&reader);
     recording_deinit(&recording);
     profile_deinit(&profile);
-}
-
-static bool needs_dwarf(const struct options *options) {
-    if (options->format->flags & FORMAT_NEEDS_LINES)
-        return true;
-    bool matches_frames = options->filter.focus.count > 0 || options->filter.ignore.count > 0;
-    return !options->assembly.no_inline &&
-           (matches_frames || !(options->format->flags & FORMAT_NEEDS_NO_DWARF));
-}
-
-static void load_profile(const struct options *options, bool is_base, struct profile *profile) {
-    struct filter filter = options->filter;
-    if (is_base) // a pid means nothing in another run
-        filter.pids.count = 0;
-    struct read_options reading = {.keep_samples = options->format->flags & FORMAT_NEEDS_SAMPLES,
-                                   .from_ns = filter.from_ns,
-                                   .to_ns = filter.to_ns};
-    struct recording recording = {0};
-    struct reader reader;
-    reader_init(&reader, reading, profile, &recording);
-    ARRAY_FOR_EACH(path, is_base ? &options->base_logs : &options->logs)
-        reader_add_log(&reader, *path);
-    reader_deinit(&reader);
-
-    accounts_close(profile);
-    if (!filter_has_range(&filter)) // nobody knows when that time was spent
-        accounts_add_not_sampled(profile, reading.keep_samples);
-    filter_threads(&filter, is_base, profile);
-    recording_mark_used(&recording, profile);
-    names_resolve(&recording, profile, &options->paths, needs_dwarf(options));
-    assemble_profile(&recording, options->assembly, profile);
-    recording_deinit(&recording);
-    filter_stacks(&filter, is_base, profile);
-    profile_settle(profile);
 }
 
 static void write_output(const struct options *options) {
@@ -104,9 +69,11 @@ static void write_output(const struct options *options) {
     quality_init(&quality, &profile);
     if (options->base_logs.count > 0) {
         load_profile(options, true, &base);
-        if (base.mode != profile.mode)
-            fail("cannot compare %s with %s: one holds CPU time and the other wall-clock time",
-                 options->base_logs.items[0], options->logs.items[0]);
+        if (base.mode != profile.mode || base.is_mixed != profile.is_mixed)
+            fail("cannot compare %s, which holds %s, with %s, which holds %s%s",
+                 options->base_logs.items[0], profile_time_name(&base), options->logs.items[0],
+                 profile_time_name(&profile),
+                 base.is_mixed || profile.is_mixed ? "; pick one kind with --mode" : "");
         quality_init(&base_quality, &base);
         result.base = &base;
         result.base_quality = &base_quality;

@@ -54,6 +54,13 @@ static uint64_t parse_time(const char *option, const char *value) {
     return ns;
 }
 
+static void set_mode(struct options *options, const char *value) {
+    bool is_wall = strcasecmp(value, "wall") == 0;
+    if (!is_wall && strcasecmp(value, "cpu") != 0)
+        fail_usage("--mode takes cpu or wall, not '%s'", value);
+    options->filter.left_out_modes = 1U << (is_wall ? LOG_MODE_CPU : LOG_MODE_WALL);
+}
+
 static void add_pattern(pattern_array *patterns, const char *option, const char *value) {
     regex_t *compiled = allocate(1, sizeof *compiled);
     int error = regcomp(compiled, value, REG_EXTENDED | REG_NOSUB);
@@ -120,6 +127,7 @@ static const struct option_row {
     {0, true, "to", "TIME", set_to, "only up to this long after the run's start"},
     {0, true, "focus", "REGEX", add_focus, "only samples that have a matching frame"},
     {0, true, "ignore", "REGEX", add_ignore, "drop samples that have a matching frame"},
+    {0, false, "mode", "MODE", set_mode, "only what was recorded in this mode: cpu or wall"},
     {0, false, "by-thread", NULL, set_by_thread, "make process and thread the root frames"},
     {0, false, "no-inline", NULL, set_no_inline, "count inlined code as the function it is in"},
     {0, false, "diff", "BASE", add_base, "compare with the log BASE, biggest change first"},

@@ -50,6 +50,16 @@ void memory_allow_for_input(uint64_t input_bytes);
     for (__typeof__(*(array)->items) *(item) = (array)->items; \
          (item) && (item) < (array)->items + (array)->count; (item)++)
 
+// Drops the items for which `condition`, an expression in the pointer `item`, is false.
+#define ARRAY_KEEP(item, array, condition)         \
+    do {                                           \
+        uint32_t kept_ = 0;                        \
+        ARRAY_FOR_EACH(item, array)                \
+            if (condition)                         \
+                (array)->items[kept_++] = *(item); \
+        (array)->count = kept_;                    \
+    } while (0)
+
 #define ARRAY_SORT(array, compare)                                                                 \
     ((array)->count > 1 ? qsort((array)->items, (array)->count, sizeof *(array)->items, (compare)) \
                         : (void)0)
@@ -68,6 +78,14 @@ void memory_allow_for_input(uint64_t input_bytes);
         }                                                      \
         low_ - 1;                                              \
     })
+
+static inline uint64_t lesser(uint64_t left, uint64_t right) { return left < right ? left : right; }
+static inline uint64_t greater(uint64_t left, uint64_t right) {
+    return left > right ? left : right;
+}
+static inline uint64_t excess(uint64_t amount, uint64_t over) {
+    return greater(amount, over) - over;
+}
 
 // For comparison functions: -1, 0 or 1.
 #define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))

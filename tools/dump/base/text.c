@@ -35,6 +35,12 @@ const char *text_raw(const void *bytes, size_t length) {
     }
 }
 
+bool text_is_known(const void *bytes, size_t length) {
+    uint32_t index = map_get(&pool_index, hash_bytes(bytes, length), 0);
+    return index != NONE && strnlen(pool.items[index], length + 1) == length &&
+           memcmp(pool.items[index], bytes, length) == 0;
+}
+
 const char *text_from_bytes(const void *bytes, size_t length) {
     const uint8_t *raw = bytes;
     size_t plain = 0;

@@ -24,6 +24,9 @@ const char *text_hex(const void *bytes, size_t length);
 // Interned but not cleaned: for paths that are opened and never shown.
 const char *text_raw(const void *bytes, size_t length);
 
+// Whether these very bytes are interned already.
+bool text_is_known(const void *bytes, size_t length);
+
 // Interned text as half of a map's key.
 static inline uint64_t text_key(const char *interned) { return (uintptr_t)interned; }
 

@@ -3,15 +3,10 @@
 #include "dump/base/text.h"
 #include "dump/exports/columns.h"
 #include "dump/exports/exports.h"
+#include "dump/exports/firefox_markers.h"
 #include "dump/exports/firefox_tables.h"
 
 enum { PROCESSED_VERSION = 60, GECKO_VERSION = 33 };
-
-static void put_ms(struct json *json, uint64_t ns) { json_double(json, (double)ns / 1e6); }
-
-static void put_empty_array(struct json *json, const char *key) {
-    put_constant_column(json, key, 0, json_null);
-}
 
 static void put_fact(struct json *json, const char *label, const char *value) {
     json_begin_object(json);
@@ -58,7 +53,7 @@ static void put_meta(struct json *json, const struct result *result) {
     json_string(json_key(json, "threadCPUDelta"), "ns");
     json_end_object(json);
     firefox_put_categories(json);
-    put_empty_array(json, "markerSchema");
+    firefox_put_marker_schema(json);
     put_facts(json, result);
     json_end_object(json);
 }
@@ -68,6 +63,23 @@ static uint64_t cpu_ns_of(const struct profile *profile, const struct sample *sa
     bool ran = entry->state == LOG_STATE_USER || entry->state == LOG_STATE_KERNEL;
     bool is_known = profile->mode != LOG_MODE_WALL || entry->kind == ENTRY_SAMPLED;
     return ran && is_known ? sample->weight_ns : 0;
+}
+
+// The viewer takes a fall in the delay for the end of a stall, so time without a sample has none.
+static void put_event_delays(struct json *json, const struct profile *profile,
+                             const struct sample *samples, uint32_t count) {
+    bool has_delay = false;
+    for (uint32_t i = 0; i < count; i++)
+        has_delay |= samples[i].stall_us > 0;
+    if (!has_delay)
+        return;
+    json_begin_array(json_key(json, "eventDelay"));
+    for (uint32_t i = 0; i < count; i++)
+        if (profile->entries.items[samples[i].entry].kind == ENTRY_SAMPLED)
+            put_ms(json, UINT64_C(1000) * samples[i].stall_us);
+        else
+            json_null(json);
+    json_end_array(json);
 }
 
 static void put_samples(struct json *json, const struct profile *profile,
@@ -84,53 +96,69 @@ static void put_samples(struct json *json, const struct profile *profile,
     json_string(json_key(json, "weightType"), "tracing-ms");
     PUT_COLUMN(json, "weight", sample, &samples, put_ms, sample->weight_ns);
     PUT_COLUMN(json, "threadCPUDelta", sample, &samples, json_unsigned, cpu_ns_of(profile, sample));
-    json_end_object(json);
-}
-
-static void put_markers(struct json *json) {
-    static const char *const columns[] = {"name",  "startTime", "endTime",
-                                          "phase", "category",  "data"};
-    json_begin_object(json_key(json, "markers"));
-    json_unsigned(json_key(json, "length"), 0);
-    for (size_t i = 0; i < COUNT_OF(columns); i++)
-        put_empty_array(json, columns[i]);
+    put_event_delays(json, profile, samples.items, samples.count);
     json_end_object(json);
 }
 
 // The viewer tells processes and threads apart by id alone, but an exec keeps both ids and the
 // kernel uses them again. A repeated id becomes "12.1", "12.2"...
 struct identities {
-    struct map uses; // by id and whether it is a thread's
-    const char **pid_of_image;
+    const char **pids, **tids; // for each image, and each thread
 };
 
-static const char *unique_id(struct identities *identities, uint32_t id, bool is_thread) {
-    uint32_t *earlier = map_slot(&identities->uses, id, is_thread);
+static const char *unique_id(struct map *uses, uint32_t id, bool is_thread) {
+    uint32_t *earlier = map_slot(uses, id, is_thread);
     *earlier = *earlier == NONE ? 0 : *earlier + 1;
     return *earlier ? text_format("%u.%u", id, *earlier) : text_format("%u", id);
 }
 
-static void put_thread(struct json *json, const struct profile *profile,
-                       const struct thread *thread, const struct used_rows *used,
-                       struct identities *identities) {
+// The viewer refuses a profile without threads, so one with nothing to show keeps them.
+static bool is_written(const struct firefox_markers *markers, uint32_t index) {
+    const struct profile *profile = markers->result->profile;
+    const struct thread *thread = &profile->threads.items[index];
+    return thread->sample_count > 0 || markers->by_thread[index].count > 0 ||
+           (profile->samples.count == 0 && thread->is_selected);
+}
+
+// Threads that are written come first, so that they get the plain ids. A cause may name any other.
+static void give_identities(struct identities *identities, const struct firefox_markers *markers) {
+    const struct profile *profile = markers->result->profile;
+    struct map uses = {0};
+    for (uint32_t i = 0; i < profile->threads.count; i++) {
+        const struct thread *thread = &profile->threads.items[i];
+        if (!is_written(markers, i))
+            continue;
+        if (!identities->pids[thread->image])
+            identities->pids[thread->image] =
+                unique_id(&uses, profile_process_of(profile, thread)->pid, false);
+        identities->tids[i] = unique_id(&uses, thread->tid, true);
+    }
+    for (uint32_t i = 0; i < profile->threads.count; i++)
+        if (!identities->tids[i])
+            identities->tids[i] = unique_id(&uses, profile->threads.items[i].tid, true);
+    map_deinit(&uses);
+}
+
+static void put_thread(struct json *json, const struct firefox_markers *markers,
+                       const struct identities *identities, uint32_t index) {
+    const struct profile *profile = markers->result->profile;
+    const struct thread *thread = &profile->threads.items[index];
     const struct image *image = profile_image_of(profile, thread);
-    const char **pid = &identities->pid_of_image[thread->image];
-    if (!*pid)
-        *pid = unique_id(identities, profile_process_of(profile, thread)->pid, false);
     json_begin_object(json);
     json_string(json_key(json, "name"), thread->name);
     json_string(json_key(json, "processName"), image->name);
     json_string(json_key(json, "processType"), "default");
-    json_string(json_key(json, "pid"), *pid);
-    json_string(json_key(json, "tid"), unique_id(identities, thread->tid, true));
+    json_string(json_key(json, "pid"), identities->pids[thread->image]);
+    json_string(json_key(json, "tid"), identities->tids[index]);
     json_bool(json_key(json, "isMainThread"), thread->is_main);
+    json_bool(json_key(json, "showMarkersInTimeline"), markers->by_thread[index].count > 0);
     put_ms(json_key(json, "processStartupTime"), image->start_at_ns);
     put_ms(json_key(json, "processShutdownTime"), image->end_at_ns);
     put_ms(json_key(json, "registerTime"), thread->start_at_ns);
     put_ms(json_key(json, "unregisterTime"), thread->end_at_ns);
-    put_empty_array(json, "pausedRanges");
-    put_samples(json, profile, thread, used);
-    put_markers(json);
+    put_constant_column(json, "pausedRanges", 0, json_null);
+    put_samples(json, profile, thread, markers->used);
+    firefox_put_markers(json, markers, index);
     json_end_object(json);
 }
 
@@ -138,22 +166,29 @@ void write_firefox(const struct result *result, FILE *out) {
     const struct profile *profile = result->profile;
     struct used_rows used;
     used_rows_init(&used, profile);
-    struct identities identities = {.pid_of_image =
-                                        allocate(profile->images.count, sizeof(const char *))};
+    struct string_table strings = {0};
+    struct identities identities = {allocate(profile->images.count, sizeof(const char *)),
+                                    allocate(profile->threads.count, sizeof(const char *))};
+    struct firefox_markers markers = {
+        .result = result, .used = &used, .strings = &strings, .tids = identities.tids};
+    firefox_markers_init(&markers);
+    give_identities(&identities, &markers);
+
     struct json json = {.out = out};
     json_begin_object(&json);
     put_meta(&json, result);
-    firefox_put_tables(&json, profile, &used);
+    firefox_put_tables(&json, profile, &used, &strings);
     json_begin_array(json_key(&json, "threads"));
-    // The viewer refuses a profile without threads, so one without samples keeps them.
-    ARRAY_FOR_EACH(thread, &profile->threads)
-        if (thread->sample_count > 0 || (profile->samples.count == 0 && thread->is_selected))
-            put_thread(&json, profile, thread, &used, &identities);
+    for (uint32_t i = 0; i < profile->threads.count; i++)
+        if (is_written(&markers, i))
+            put_thread(&json, &markers, &identities, i);
     json_end_array(&json);
     json_end_object(&json);
     putc('\n', out);
 
-    free(identities.pid_of_image);
-    map_deinit(&identities.uses);
+    firefox_markers_deinit(&markers);
+    free(identities.pids);
+    free(identities.tids);
+    string_table_deinit(&strings);
     used_rows_deinit(&used);
 }

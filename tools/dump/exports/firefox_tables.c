@@ -6,23 +6,26 @@
 #include "dump/base/text.h"
 #include "dump/exports/columns.h"
 
-enum category { OTHER, PROGRAM, LIBRARY, GENERATED, LABEL, KERNEL, RUNNABLE, WAITING };
-
 // The viewer takes the first grey category for its default, and a transparent one for idleness.
 static const struct {
     const char *name, *colour;
 } categories[] = {
-    [OTHER] = {"Other", "grey"},      [PROGRAM] = {"Program", "yellow"},
-    [LIBRARY] = {"Library", "blue"},  [GENERATED] = {"Generated code", "green"},
-    [LABEL] = {"Label", "purple"},    [KERNEL] = {"Kernel", "orange"},
-    [RUNNABLE] = {"Runnable", "red"}, [WAITING] = {"Waiting", "transparent"},
+    [OTHER] = {"Other", "grey"},
+    [PROGRAM] = {"Program", "yellow"},
+    [LIBRARY] = {"Library", "blue"},
+    [GENERATED] = {"Generated code", "green"},
+    [LABEL] = {"Label", "purple"},
+    [KERNEL] = {"Kernel", "orange"},
+    [RUNNABLE] = {"Runnable", "red"},
+    [WAITING] = {"Waiting", "transparent"},
+    [RUNTIME] = {"Language runtime", "magenta"},
 };
 
 struct tables {
     struct json *json;
     const struct profile *profile;
     const struct used_rows *used;
-    struct string_table strings, sources;
+    struct string_table *strings, sources;
     struct map symbol_numbers; // by module and address
     index_array symbol_frames; // for each symbol, a frame of its function
 };
@@ -41,10 +44,10 @@ void firefox_put_categories(struct json *json) {
     json_end_array(json);
 }
 
-static enum category category_of(const struct profile *profile, const struct frame *frame) {
+static enum firefox_category category_of(const struct profile *profile, const struct frame *frame) {
     const struct function *function = &profile->functions.items[frame->function];
-    if (function->kind == FUNCTION_LABEL)
-        return LABEL;
+    if (function_is_pushed(function))
+        return function->kind == FUNCTION_LABEL ? LABEL : RUNTIME;
     if (function->kind == FUNCTION_STATE)
         return strcmp(function->name, "[kernel]") == 0    ? KERNEL
                : strcmp(function->name, "[waiting]") == 0 ? WAITING
@@ -164,7 +167,7 @@ static void put_functions(struct tables *self) {
     const index_array *rows = &self->used->functions.rows;
     begin_table(json, "funcTable", rows->count);
     PUT_COLUMN(json, "name", row, rows, json_unsigned,
-               string_table_add(&self->strings, functions[*row].name));
+               string_table_add(self->strings, functions[*row].name));
     PUT_COLUMN(json, "resource", row, rows, put_index_or_minus_one,
                number_of(&self->used->modules, functions[*row].module));
     PUT_COLUMN(json, "source", row, rows, put_index_or_null,
@@ -183,7 +186,7 @@ static void put_resources(struct tables *self) {
     begin_table(json, "resourceTable", modules->rows.count);
     PUT_COLUMN(json, "lib", row, &modules->rows, json_unsigned, number_of(modules, *row));
     PUT_COLUMN(json, "name", row, &modules->rows, json_unsigned,
-               string_table_add(&self->strings, self->profile->modules.items[*row].name));
+               string_table_add(self->strings, self->profile->modules.items[*row].name));
     put_constant_column(json, "host", modules->rows.count, json_null);
     put_constant_column(json, "type", modules->rows.count, put_library_type);
     json_end_object(json);
@@ -201,7 +204,7 @@ static void put_symbols(struct tables *self) {
                relative_address(profile, frames[*row].module, frames[*row].symbol_address));
     PUT_COLUMN(
         json, "name", row, rows, json_unsigned,
-        string_table_add(&self->strings, profile->functions.items[frames[*row].function].name));
+        string_table_add(self->strings, profile->functions.items[frames[*row].function].name));
     put_constant_column(json, "functionSize", rows->count, json_null);
     json_end_object(json);
 }
@@ -210,14 +213,14 @@ static void put_sources(struct tables *self) {
     struct json *json = self->json;
     begin_table(json, "sources", self->sources.texts.count);
     PUT_COLUMN(json, "filename", file, &self->sources.texts, json_unsigned,
-               string_table_add(&self->strings, *file));
+               string_table_add(self->strings, *file));
     put_constant_column(json, "uuid", self->sources.texts.count, json_null);
     json_end_object(json);
 }
 
 void firefox_put_tables(struct json *json, const struct profile *profile,
-                        const struct used_rows *used) {
-    struct tables self = {.json = json, .profile = profile, .used = used};
+                        const struct used_rows *used, struct string_table *strings) {
+    struct tables self = {.json = json, .profile = profile, .used = used, .strings = strings};
     number_symbols(&self);
     put_libraries(&self);
     json_begin_object(json_key(json, "shared"));
@@ -227,10 +230,9 @@ void firefox_put_tables(struct json *json, const struct profile *profile,
     put_resources(&self);
     put_symbols(&self);
     put_sources(&self);
-    PUT_COLUMN(json, "stringArray", text, &self.strings.texts, json_string, *text);
+    PUT_COLUMN(json, "stringArray", text, &strings->texts, json_string, *text);
     json_end_object(json);
 
-    string_table_deinit(&self.strings);
     string_table_deinit(&self.sources);
     map_deinit(&self.symbol_numbers);
     free(self.symbol_frames.items);

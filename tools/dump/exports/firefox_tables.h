@@ -5,11 +5,26 @@
 #include "dump/base/json.h"
 #include "dump/exports/numbering.h"
 
+enum firefox_category {
+    OTHER,
+    PROGRAM,
+    LIBRARY,
+    GENERATED,
+    LABEL,
+    KERNEL,
+    RUNNABLE,
+    WAITING,
+    RUNTIME
+};
+
+static inline void put_ms(struct json *json, uint64_t ns) { json_double(json, (double)ns / 1e6); }
+
 // Writes the member `categories` of `meta`, to which the frames refer.
 void firefox_put_categories(struct json *json);
 
-// Writes the members `libs` and `shared`. Their rows have the numbers in `used`.
+// Writes the members `libs` and `shared`. Their rows have the numbers in `used`, and their
+// strings come after those already in `strings`.
 void firefox_put_tables(struct json *json, const struct profile *profile,
-                        const struct used_rows *used);
+                        const struct used_rows *used, struct string_table *strings);
 
 #endif

@@ -3,6 +3,7 @@
 #include "dump/base/text.h"
 #include "dump/exports/columns.h"
 #include "dump/exports/exports.h"
+#include "dump/exports/html_events.h"
 #include "dump/exports/html_slices.h"
 #include "dump/exports/html_tree.h"
 #include "dump/model/diff.h"
@@ -19,7 +20,8 @@ static void put_run(struct json *json, const struct profile *profile,
     PUT_COLUMN(json, "notes", note, &quality->notes, json_string, *note);
     json_unsigned(json_key(json, "weightNs"), profile->weight_ns);
     json_unsigned(json_key(json, "unfilteredWeightNs"), profile->unfiltered_weight_ns);
-    json_unsigned(json_key(json, "durationNs"), profile->end_at_ns - profile->start_at_ns);
+    json_string(json_key(json, "timeName"), profile_time_name(profile));
+    json_string(json_key(json, "recordedTime"), describe_recorded_time(profile));
     json_unsigned(json_key(json, "samples"), quality->sampled.count);
     json_unsigned(json_key(json, "processes"), quality->process_count);
     json_unsigned(json_key(json, "threads"), quality->thread_count);
@@ -33,6 +35,8 @@ static const char *kind_of(const struct profile *profile, const struct function 
     switch (function->kind) {
     case FUNCTION_LABEL:
         return "label";
+    case FUNCTION_RUNTIME:
+        return "runtime";
     case FUNCTION_OWNER:
         return "owner";
     case FUNCTION_STATE:
@@ -78,10 +82,13 @@ static uint32_t *put_threads(struct json *json, const struct result *result) {
     const struct profile *profile = result->profile;
     bool *is_idle = find_idle_threads(result);
     uint32_t *places = allocate_indexes(profile->threads.count), written = 0;
+    bool *has_markers = allocate(profile->threads.count, sizeof(bool));
+    ARRAY_FOR_EACH(marker, &profile->markers)
+        has_markers[marker->thread] = true;
     json_begin_array(json_key(json, "threads"));
     for (uint32_t i = 0; i < profile->threads.count; i++) {
         const struct thread *thread = &profile->threads.items[i];
-        if (thread->weight_ns == 0)
+        if (thread->weight_ns == 0 && !has_markers[i])
             continue;
         places[i] = written++;
         json_begin_object(json);
@@ -94,6 +101,7 @@ static uint32_t *put_threads(struct json *json, const struct result *result) {
         json_end_object(json);
     }
     json_end_array(json);
+    free(has_markers);
     free(is_idle);
     return places;
 }
@@ -106,6 +114,10 @@ static void put_slices(struct json *json, const struct profile *profile,
     json_unsigned(json_key(json, "startNs"), slices.start_at_ns);
     json_unsigned(json_key(json, "lengthNs"), slices.length_ns);
     json_unsigned(json_key(json, "count"), slices.count);
+    json_end_object(json);
+    json_begin_object(json_key(json, "gaps"));
+    PUT_COLUMN(json, "startNs", gap, &profile->gaps, json_unsigned, gap->start_at_ns);
+    PUT_COLUMN(json, "endNs", gap, &profile->gaps, json_unsigned, gap->end_at_ns);
     json_end_object(json);
     json_begin_object(json_key(json, "cells"));
     PUT_COLUMN(json, "thread", cell, &slices.cells, json_unsigned,
@@ -169,6 +181,7 @@ void write_html(const struct result *result, FILE *out) {
     put_tree(&json, profile, &tree);
     uint32_t *thread_places = put_threads(&json, result);
     put_slices(&json, profile, &tree, thread_places);
+    html_put_events(&json, result, thread_places);
     if (result->base)
         put_diff(json_key(&json, "diff"), result, &tree);
     json_end_object(&json);

@@ -27,8 +27,6 @@ static void add_time(struct slices *slices, struct map *index, struct cell cell)
         slices->cells.items[*row].weight_ns += cell.weight_ns;
 }
 
-static uint64_t lesser(uint64_t left, uint64_t right) { return left < right ? left : right; }
-
 // A sample's weight lies before its moment: part in the last slice, then whole slices, then a rest.
 static void add_sample(struct slices *slices, struct map *index, const struct sample *sample) {
     uint64_t length_ns = slices->length_ns;

@@ -26,13 +26,20 @@ void string_table_deinit(struct string_table *table) {
     map_deinit(&table->numbers);
 }
 
+static void mark_stack(const struct profile *profile, bool *is_used, uint32_t stack) {
+    for (; stack != NONE && !is_used[stack]; stack = profile->stacks.items[stack].parent)
+        is_used[stack] = true;
+}
+
 void used_rows_init(struct used_rows *used, const struct profile *profile) {
     *used = (struct used_rows){0};
     bool *is_used = allocate(profile->stacks.count, sizeof(bool));
     ARRAY_FOR_EACH(entry, &profile->entries)
-        for (uint32_t at = entry->stack; at != NONE && !is_used[at];
-             at = profile->stacks.items[at].parent)
-            is_used[at] = true;
+        mark_stack(profile, is_used, entry->stack);
+    ARRAY_FOR_EACH(marker, &profile->markers) {
+        mark_stack(profile, is_used, marker->backtrace.stack);
+        mark_stack(profile, is_used, profile_cause_stack(profile, marker));
+    }
     for (uint32_t stack = 0; stack < profile->stacks.count; stack++) {
         if (!is_used[stack])
             continue;

@@ -1,4 +1,4 @@
-// Exports refer to rows and strings by dense numbers, and hold only what an entry leads to: what a
+// Exports refer to rows and strings by dense numbers, and hold only what is left to show: what a
 // filter removed must not travel along in a file that is passed on.
 #ifndef DUMP_EXPORTS_NUMBERING_H
 #define DUMP_EXPORTS_NUMBERING_H
@@ -31,7 +31,7 @@ struct string_table {
 uint32_t string_table_add(struct string_table *table, const char *interned);
 void string_table_deinit(struct string_table *table);
 
-// The rows that the entries lead to. Stacks keep their order, so parents still come first.
+// The rows that entries and markers lead to. Stacks keep their order, so parents still come first.
 struct used_rows {
     struct numbering stacks, frames, functions, modules;
 };

@@ -63,13 +63,13 @@ static void put_value_type(struct pprof *self, uint32_t field, const char *type,
 
 static void put_header(struct pprof *self, const struct result *result) {
     const struct profile *profile = self->profile;
-    const char *time_type = profile->mode == LOG_MODE_WALL ? "wall" : "cpu";
+    const char *time_type = profile_mode_name(profile);
     put_value_type(self, PROFILE_SAMPLE_TYPE, "samples", "count");
     put_value_type(self, PROFILE_SAMPLE_TYPE, time_type, "nanoseconds");
     put_value_type(self, PROFILE_PERIOD_TYPE, time_type, "nanoseconds");
     protobuf_number(&self->top, PROFILE_PERIOD, profile->hz ? 1000000000 / profile->hz : 0);
     protobuf_number(&self->top, PROFILE_TIME_NANOS, profile->start_unix_ns + profile->start_at_ns);
-    protobuf_number(&self->top, PROFILE_DURATION_NANOS, profile->end_at_ns - profile->start_at_ns);
+    protobuf_number(&self->top, PROFILE_DURATION_NANOS, profile->recorded_ns);
 
     // pprof prints comments above every report, but for those that start with '#'.
     put_text(self, &self->top, PROFILE_COMMENT, text_format("Command: %s", profile_title(profile)));
@@ -101,11 +101,12 @@ static uint32_t function_id(struct pprof *self, const struct frame *frame) {
     return *id;
 }
 
-// Follows the inlined frames at the end of a stack up to the function that holds them.
+// Follows the inlined frames at the end of a stack up to the function that holds them, or up to
+// a label.
 static uint32_t outermost_at_address(const struct profile *profile, uint32_t stack) {
     for (uint32_t depth = profile_leaf(profile, stack)->inline_depth; depth > 0; depth--) {
         uint32_t parent = profile->stacks.items[stack].parent;
-        if (parent == NONE || profile_leaf(profile, parent)->inline_depth != depth - 1)
+        if (parent == NONE || profile_leaf(profile, parent)->module == NONE)
             break;
         stack = parent;
     }

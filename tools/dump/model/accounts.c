@@ -15,8 +15,6 @@ struct image_sums {
     bool has_entries;
 };
 
-static uint64_t excess(uint64_t amount, uint64_t over) { return amount > over ? amount - over : 0; }
-
 static struct image_sums *sum_images(const struct profile *profile) {
     struct image_sums *sums = allocate(profile->images.count, sizeof *sums);
     for (uint32_t i = 0; i < profile->images.count; i++)
@@ -150,7 +148,9 @@ void accounts_close(struct profile *profile) {
         if (!thread->name[0])
             thread->name = image->name;
         if (thread->end_at_ns == 0)
-            thread->end_at_ns = image->end_at_ns;
+            thread->end_at_ns = thread->is_stand_in
+                                    ? image->end_at_ns
+                                    : profile->periods.items[thread->last_period].span.end_at_ns;
         profile->unfiltered_weight_ns += thread->weight_ns + thread->not_sampled_ns;
     }
     give_labels(profile);

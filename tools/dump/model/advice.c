@@ -29,13 +29,6 @@ static void rank_causes(struct ranking *causes) {
         causes->rows.count--;
 }
 
-static const char *setting_value(const struct profile *profile, const char *name) {
-    ARRAY_FOR_EACH(setting, &profile->settings)
-        if (strcmp(setting->name, name) == 0)
-            return setting->value;
-    return "";
-}
-
 static bool has_notice(const struct profile *profile, enum log_notice code) {
     ARRAY_FOR_EACH(notice, &profile->notices)
         if (notice->code == code)
@@ -46,7 +39,7 @@ static bool has_notice(const struct profile *profile, enum log_notice code) {
 static void explain_few_samples(const struct profile *profile, struct quality *quality) {
     if (quality->sampled.count >= FEW_SAMPLES || profile->mode == LOG_MODE_WALL)
         return;
-    uint64_t elapsed_ns = profile->end_at_ns - profile->start_at_ns;
+    uint64_t elapsed_ns = profile->recorded_ns;
     bool mostly_waited = quality->cpu_ns < elapsed_ns / 4 && elapsed_ns > 100000000;
     const char *remedy = mostly_waited ? "It mostly waited: PROFILE_MODE=wall shows where."
                                        : "Give it more work, or raise PROFILE_HZ.";
@@ -58,19 +51,24 @@ static void explain_few_samples(const struct profile *profile, struct quality *q
              text_counted(quality->sampled.count, "sample", "samples"), remedy);
 }
 
-static void explain_rate(const struct profile *profile, struct quality *quality) {
-    struct tally perf = quality->by_clock[LOG_CLOCK_PERF];
-    struct tally timer = quality->by_clock[LOG_CLOCK_TIMER];
+struct rate {
+    struct tally perf, timer;
+    uint64_t kernel_ns;
+};
+
+// Returns NULL when the rate is good.
+static const char *describe_rate(const struct profile *profile, const struct setup *setup,
+                                 const struct rate *rate) {
+    struct tally perf = rate->perf, timer = rate->timer;
     // Beside perf events the timer only covers kernel time, and is meant to be slower.
-    uint64_t kernel_ns = quality->by_state[LOG_STATE_KERNEL].weight_ns;
-    bool is_timer_led = timer.weight_ns > perf.weight_ns + kernel_ns || perf.count == 0;
+    bool is_timer_led = timer.weight_ns > perf.weight_ns + rate->kernel_ns || perf.count == 0;
     double rate_hz = tally_rate_hz(is_timer_led ? timer : perf);
-    if (rate_hz == 0 || rate_hz >= POOR_RATE_SHARE * (double)profile->hz)
-        return;
-    double tick_hz = profile->tick_ns ? 1e9 / (double)profile->tick_ns : 0;
-    bool is_tick_bound = is_timer_led && tick_hz < (double)profile->hz && rate_hz > tick_hz / 2;
+    if (rate_hz == 0 || rate_hz >= POOR_RATE_SHARE * (double)setup->hz)
+        return NULL;
+    double tick_hz = setup->tick_ns ? 1e9 / (double)setup->tick_ns : 0;
+    bool is_tick_bound = is_timer_led && tick_hz < (double)setup->hz && rate_hz > tick_hz / 2;
     const char *cause = "samples were spaced out to bound their cost, as happens with huge stacks";
-    if (is_tick_bound && strcasecmp(setting_value(profile, "clock"), "timer") == 0)
+    if (is_tick_bound && setup->is_timer_only)
         cause = "the timer cannot outrun the kernel's tick. PROFILE_CLOCK=auto adds perf events";
     else if (is_tick_bound && has_notice(profile, LOG_NOTICE_PERF_REFUSED))
         cause = "without perf events the kernel's tick is the limit. Times are still true; for "
@@ -78,7 +76,54 @@ static void explain_rate(const struct profile *profile, struct quality *quality)
     else if (is_tick_bound)
         cause = "short-lived threads and kernel time are sampled by the timer, at the kernel's "
                 "tick. Times are still true";
-    NOTE(quality, "Reached %.0f of the %" PRIu64 " Hz asked for: %s.", rate_hz, profile->hz, cause);
+    return text_format("Reached %.0f of the %" PRIu64 " Hz asked for: %s.", rate_hz, setup->hz,
+                       cause);
+}
+
+// Each setup is held to its own rate, and the heaviest that falls short is explained.
+static void explain_rate(const struct profile *profile, struct quality *quality) {
+    struct rate *rates = allocate(profile->setups.count, sizeof *rates);
+    ARRAY_FOR_EACH(entry, &profile->entries) {
+        struct rate *rate = &rates[entry->setup];
+        if (entry->kind != ENTRY_SAMPLED || entry->clock > LOG_CLOCK_PERF)
+            continue;
+        tally_add(entry->clock == LOG_CLOCK_PERF ? &rate->perf : &rate->timer, entry);
+        rate->kernel_ns += entry->state == LOG_STATE_KERNEL ? entry->weight_ns : 0;
+    }
+    const char *worst = NULL;
+    uint64_t worst_ns = 0;
+    for (uint32_t i = 0; i < profile->setups.count; i++) {
+        uint64_t weight_ns = rates[i].perf.weight_ns + rates[i].timer.weight_ns;
+        const char *note = describe_rate(profile, &profile->setups.items[i], &rates[i]);
+        if (note && weight_ns > worst_ns) {
+            worst = note;
+            worst_ns = weight_ns;
+        }
+    }
+    if (worst)
+        ARRAY_PUSH(&quality->notes, worst);
+    free(rates);
+}
+
+static void explain_mixed_modes(const struct profile *profile, struct quality *quality) {
+    uint64_t wall_ns = 0;
+    ARRAY_FOR_EACH(entry, &profile->entries)
+        if (profile->setups.items[entry->setup].mode == LOG_MODE_WALL)
+            wall_ns += entry->weight_ns;
+    if (profile->is_mixed)
+        NOTE(quality,
+             "This adds %s of CPU time to %s of wall-clock time, in which waits count too. "
+             "--mode=cpu or --mode=wall shows one of them.",
+             text_duration(profile->weight_ns - wall_ns), text_duration(wall_ns));
+}
+
+static void explain_missing_labels(const struct profile *profile, struct quality *quality) {
+    if (quality->labels_only.count == 0 || quality->labels_only.count < quality->sampled.count)
+        return;
+    ARRAY_FOR_EACH(function, &profile->functions)
+        if (function_is_pushed(function))
+            return;
+    NOTE(quality, "No sample has a label. PROFILE_STACKS=combined shows the program's functions.");
 }
 
 static void explain_not_sampled(const struct profile *profile, struct quality *quality) {
@@ -114,6 +159,12 @@ static void explain_losses(struct quality *quality) {
              "PROFILE_HZ or PROFILE_STACK_LIMIT, or leave it some CPU.",
              text_counted(quality->lost.count, "sample", "samples"),
              text_duration(quality->lost.weight_ns));
+    if (quality->lost_markers > 0)
+        NOTE(quality,
+             "%s found no room and %s lost: they came faster than the profiler's worker could "
+             "take them. Set fewer, or fewer with stacks.",
+             text_counted(quality->lost_markers, "marker", "markers"),
+             quality->lost_markers == 1 ? "was" : "were");
 }
 
 static const char *module_name(const struct profile *profile, uint32_t module) {
@@ -183,12 +234,15 @@ static const char *list_modules(const struct profile *profile, const struct rank
 
 static void explain_guesses(const struct profile *profile, struct quality *quality) {
     // A scan starts from the frame below the guess, so that frame's module lacks the table.
+    uint32_t *bare = profile_stacks_without_labels(profile);
     uint32_t *scanned_from = allocate_indexes(profile->stacks.count);
     for (uint32_t i = 0; i < profile->stacks.count; i++) {
         uint32_t parent = profile->stacks.items[i].parent;
         if (parent != NONE)
-            scanned_from[i] = profile_leaf(profile, parent)->is_guess ? i : scanned_from[parent];
+            scanned_from[i] =
+                profile_leaf(profile, bare[parent])->is_guess ? i : scanned_from[parent];
     }
+    free(bare);
     struct ranking causes = {0};
     uint64_t guessed_ns = 0;
     ARRAY_FOR_EACH(entry, &profile->entries) {
@@ -226,13 +280,15 @@ static const char *describe_missing_names(const struct profile *profile, uint32_
 
 static void explain_missing_names(const struct profile *profile, struct quality *quality) {
     struct ranking causes = {0};
+    uint32_t *bare = profile_stacks_without_labels(profile);
     ARRAY_FOR_EACH(entry, &profile->entries) {
         const struct function *function =
-            profile_leaf_function(profile, profile_self_stack(profile, entry->stack));
+            profile_leaf_function(profile, bare[profile_self_stack(profile, entry->stack)]);
         if (function->kind == FUNCTION_UNNAMED ||
             (function->kind == FUNCTION_UNKNOWN && entry->walk_end != WALK_END_LOG_DAMAGED))
             add_cause(&causes, function->module, 0, entry->weight_ns);
     }
+    free(bare);
     rank_causes(&causes);
     while (causes.rows.count > 0 && share_of(causes.rows.items[causes.rows.count - 1].weight_ns,
                                              quality->sampled.weight_ns) < POOR_UNNAMED_SHARE)
@@ -263,7 +319,9 @@ void advice_add_notes(const struct profile *profile, struct quality *quality) {
              profile->warnings.count - MOST_WARNINGS);
     for (uint32_t i = 0; i < profile->notices.count && i < MOST_WARNINGS; i++)
         NOTE(quality, "While recording: %s", profile->notices.items[i].text);
+    explain_mixed_modes(profile, quality);
     explain_few_samples(profile, quality);
+    explain_missing_labels(profile, quality);
     explain_rate(profile, quality);
     explain_not_sampled(profile, quality);
     explain_losses(quality);

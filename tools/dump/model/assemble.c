@@ -1,12 +1,15 @@
 #include "dump/model/assemble.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "dump/base/text.h"
 #include "dump/model/demangle.h"
 
 struct conversion {
     uint32_t stack;
+    uint32_t code_site;   // the last one
+    uint32_t loose_count; // of its inlined frames: those at the stack's end, with no label below
     bool has_guess;
 };
 
@@ -17,7 +20,8 @@ struct assembler {
     const char *empty;
     struct map function_of_symbol; // (module, symbol)
     struct map function_of_name;   // (module's name, name or signature)
-    struct map frame_of_marker;    // (kind, name)
+    struct map frame_of_bracketed; // (kind, name)
+    struct map function_of_label;  // (name, file or kind)
     struct map stack_index;        // (parent, frame)
     struct map converted;          // (root, raw stack) -> position in `conversions`
     ARRAY(struct conversion) conversions;
@@ -43,10 +47,10 @@ static uint32_t push_frame(struct assembler *self, uint32_t parent, uint32_t fra
 }
 
 // Adds a frame that is not code.
-static uint32_t push_marker(struct assembler *self, uint32_t parent, enum function_kind kind,
-                            const char *name) {
+static uint32_t push_bracketed(struct assembler *self, uint32_t parent, enum function_kind kind,
+                               const char *name) {
     name = text_from(name);
-    uint32_t *frame = map_slot(&self->frame_of_marker, kind, text_key(name));
+    uint32_t *frame = map_slot(&self->frame_of_bracketed, kind, text_key(name));
     if (*frame == NONE) {
         uint32_t function = add_function(self, kind, name, NONE);
         *frame = ARRAY_PUSH(&self->profile->frames,
@@ -58,7 +62,7 @@ static uint32_t push_marker(struct assembler *self, uint32_t parent, enum functi
 // Functions are shared by name among modules of one name, such as the generated code of many
 // processes.
 static uint32_t *slot_of_name(struct assembler *self, uint32_t module, const char *name) {
-    const char *module_name = module == NONE ? NULL : self->profile->modules.items[module].name;
+    const char *module_name = self->profile->modules.items[module].name;
     return map_slot(&self->function_of_name, text_key(module_name), text_key(name));
 }
 
@@ -88,14 +92,10 @@ static uint32_t function_of_place(struct assembler *self, uint32_t module,
     uint32_t *index = map_slot(&self->function_of_symbol, module, text_key(place->symbol));
     if (*index != NONE)
         return *index;
-    if (module == NONE) {
-        *index = function_named(self, FUNCTION_LABEL, place->symbol, NONE);
-    } else {
-        uint32_t known_count = self->profile->functions.count;
-        *index = function_named(self, FUNCTION_NAMED, demangle_name(place->symbol), module);
-        if (*index < known_count)
-            *index = choose_overload(self, *index, place->symbol);
-    }
+    uint32_t known_count = self->profile->functions.count;
+    *index = function_named(self, FUNCTION_NAMED, demangle_name(place->symbol), module);
+    if (*index < known_count)
+        *index = choose_overload(self, *index, place->symbol);
     struct function *function = &self->profile->functions.items[*index];
     if (function->system_name == function->name)
         function->system_name = place->symbol;
@@ -112,19 +112,45 @@ static uint32_t unnamed_function(struct assembler *self, const struct site *site
     return function_named(self, FUNCTION_UNNAMED, name, site->module);
 }
 
+// A runtime's functions of one name stay apart when their files differ.
+static uint32_t label_function(struct assembler *self, const struct site *site,
+                               const struct place *place) {
+    uint32_t *index = map_slot(&self->function_of_label, text_key(place->symbol),
+                               site->is_of_runtime ? text_key(place->file) : 0);
+    if (*index == NONE) {
+        enum function_kind kind = site->is_of_runtime ? FUNCTION_RUNTIME : FUNCTION_LABEL;
+        *index = add_function(self, kind, place->symbol, NONE);
+        self->profile->functions.items[*index].file = place->file;
+        self->profile->functions.items[*index].line = place->line;
+    }
+    return *index;
+}
+
+static bool is_api_header(const char *path) {
+    return strcmp(text_base_name(path), "libprof.h") == 0;
+}
+
+// Leaves out what the API's header inlines into the program, and whatever that inlines in turn.
 static uint32_t frame_count_of(const struct assembler *self, const struct site *site) {
-    return site->place_count == 0 || self->options.no_inline ? 1 : site->place_count;
+    uint32_t count = 1;
+    for (; count < site->place_count && !self->options.no_inline; count++) {
+        const struct place *place = &self->recording->places.items[site->first_place + count];
+        if (text_starts_with(place->symbol, "prof_") &&
+            (is_api_header(place->declared_file) || is_api_header(place->file)))
+            break;
+    }
+    return count;
 }
 
 static uint32_t add_frames(struct assembler *self, const struct site *site, bool is_guess) {
     uint32_t first = self->profile->frames.count;
-    for (uint32_t depth = 0; depth < frame_count_of(self, site); depth++) {
+    for (uint32_t depth = 0, count = frame_count_of(self, site); depth < count; depth++) {
         struct place place = {.symbol = self->empty, .file = self->empty};
         if (site->place_count > 0)
             place = self->recording->places.items[site->first_place + depth];
-        uint32_t function = place.symbol[0] || site->module == NONE
-                                ? function_of_place(self, site->module, &place)
-                                : unnamed_function(self, site);
+        uint32_t function = site->module == NONE ? label_function(self, site, &place)
+                            : place.symbol[0]    ? function_of_place(self, site->module, &place)
+                                                 : unnamed_function(self, site);
         ARRAY_PUSH(&self->profile->frames, {.function = function,
                                             .module = site->module,
                                             .address = site->address,
@@ -143,6 +169,46 @@ static bool is_in_module(const struct assembler *self, uint32_t raw_stack, uint3
     return module != NONE && (self->profile->modules.items[module].flags & flag);
 }
 
+// How many frames of the code at `site` stand above a label: those that were also running where it
+// was pushed. An inlined function is the same one when the same line called it.
+static uint32_t frames_above(const struct assembler *self, const struct site *site,
+                             const struct site *label) {
+    uint32_t count = frame_count_of(self, site);
+    if (label->pushed_at == NONE || count == 1)
+        return count;
+    const struct site *push = &self->recording->sites.items[label->pushed_at];
+    if (push->module != site->module || push->place_count == 0)
+        return count;
+    const struct place *here = &self->recording->places.items[site->first_place];
+    const struct place *there = &self->recording->places.items[push->first_place];
+    uint32_t shared = 1;
+    while (shared < count && shared < push->place_count &&
+           here[shared].symbol == there[shared].symbol &&
+           here[shared - 1].line == there[shared - 1].line)
+        shared++;
+    return shared;
+}
+
+// Puts a label in among the inlined frames at the end of a stack, which follow each other in the
+// table of frames.
+static struct conversion push_label(struct assembler *self, struct conversion onto,
+                                    const struct site *label, uint32_t frame) {
+    if (onto.loose_count > 0) {
+        const struct site *code = &self->recording->sites.items[onto.code_site];
+        uint32_t below = frame_count_of(self, code) - frames_above(self, code, label);
+        onto.loose_count = below < onto.loose_count ? below : onto.loose_count;
+    }
+    uint32_t first_loose = NONE;
+    for (uint32_t i = 0; i < onto.loose_count; i++) {
+        first_loose = self->profile->stacks.items[onto.stack].frame;
+        onto.stack = self->profile->stacks.items[onto.stack].parent;
+    }
+    onto.stack = push_frame(self, onto.stack, frame);
+    for (uint32_t i = 0; i < onto.loose_count; i++)
+        onto.stack = push_frame(self, onto.stack, first_loose + i);
+    return onto;
+}
+
 // Adds the frames for the leaf of a recorded stack.
 static struct conversion push_site(struct assembler *self, struct conversion onto,
                                    uint32_t raw_stack) {
@@ -150,13 +216,18 @@ static struct conversion push_site(struct assembler *self, struct conversion ont
     const struct site *site = raw->site == NONE ? NULL : &self->recording->sites.items[raw->site];
     onto.has_guess |= raw->is_guess;
     if (!site || (site->place_count == 0 && is_in_module(self, raw_stack, LOG_MODULE_GENERATED))) {
-        onto.stack = push_marker(self, onto.stack, FUNCTION_UNKNOWN, "[unknown]");
+        onto.stack = push_bracketed(self, onto.stack, FUNCTION_UNKNOWN, "[unknown]");
+        onto.loose_count = 0;
         return onto;
     }
     uint32_t *first = &self->first_frame_of_site[2 * (size_t)raw->site + raw->is_guess];
     if (*first == NONE)
         *first = add_frames(self, site, raw->is_guess);
-    for (uint32_t depth = 0; depth < frame_count_of(self, site); depth++)
+    if (site->module == NONE)
+        return push_label(self, onto, site, *first);
+    onto.code_site = raw->site;
+    onto.loose_count = frame_count_of(self, site) - 1;
+    for (uint32_t depth = 0; depth <= onto.loose_count; depth++)
         onto.stack = push_frame(self, onto.stack, *first + depth);
     return onto;
 }
@@ -196,6 +267,11 @@ static struct conversion convert(struct assembler *self, uint32_t root, uint32_t
     return result;
 }
 
+static uint32_t push_empty(struct assembler *self, uint32_t root, bool is_labels_only) {
+    return is_labels_only ? push_bracketed(self, root, FUNCTION_NO_LABEL, "[no label]")
+                          : push_bracketed(self, root, FUNCTION_UNKNOWN, "[unknown]");
+}
+
 static void assemble_entry(struct assembler *self, struct entry *entry) {
     static const char *const state_names[] = {[LOG_STATE_KERNEL] = "[kernel]",
                                               [LOG_STATE_WAITING] = "[waiting]",
@@ -204,23 +280,55 @@ static void assemble_entry(struct assembler *self, struct entry *entry) {
     if (self->options.by_thread) {
         const struct thread *thread = &self->profile->threads.items[entry->thread];
         const char *process_label = profile_image_of(self->profile, thread)->label;
-        root = push_marker(self, root, FUNCTION_OWNER, process_label);
-        root = push_marker(self, root, FUNCTION_OWNER, thread->label);
+        root = push_bracketed(self, root, FUNCTION_OWNER, process_label);
+        root = push_bracketed(self, root, FUNCTION_OWNER, thread->label);
     }
     if (entry->kind != ENTRY_SAMPLED) {
         const char *name = entry->kind == ENTRY_LOST ? "[lost]" : "[not sampled]";
-        entry->stack = push_marker(self, root, FUNCTION_NO_STACK, name);
+        entry->stack = push_bracketed(self, root, FUNCTION_NO_STACK, name);
         return;
     }
     if (entry->walk_end != LOG_WALK_WHOLE)
-        root = push_marker(self, root, FUNCTION_TRUNCATED, "[truncated]");
+        root = push_bracketed(self, root, FUNCTION_TRUNCATED, "[truncated]");
     struct conversion result = convert(self, root, entry->stack);
-    if (entry->state != LOG_STATE_USER && entry->state < COUNT_OF(state_names))
-        result.stack = push_marker(self, result.stack, FUNCTION_STATE, state_names[entry->state]);
-    else if (result.stack == root)
-        result.stack = push_marker(self, root, FUNCTION_UNKNOWN, "[unknown]");
+    bool has_state = entry->state != LOG_STATE_USER && entry->state < COUNT_OF(state_names);
+    bool is_labels_only = self->profile->setups.items[entry->setup].is_labels_only &&
+                          entry->walk_end == LOG_WALK_WHOLE;
+    if (result.stack == root && (is_labels_only || !has_state))
+        result.stack = push_empty(self, root, is_labels_only);
+    if (has_state)
+        result.stack =
+            push_bracketed(self, result.stack, FUNCTION_STATE, state_names[entry->state]);
     entry->stack = result.stack;
     entry->has_guess = result.has_guess;
+}
+
+static void assemble_backtrace(struct assembler *self, struct backtrace *backtrace) {
+    if (!backtrace->is_taken)
+        return;
+    uint32_t root = NONE;
+    if (backtrace->walk_end != LOG_WALK_WHOLE)
+        root = push_bracketed(self, root, FUNCTION_TRUNCATED, "[truncated]");
+    backtrace->stack = convert_callers(self, root, backtrace->stack).stack;
+    if (backtrace->stack == NONE)
+        backtrace->stack = push_empty(self, NONE, backtrace->is_labels_only);
+}
+
+// Only what a marker leads to has been named.
+static void assemble_markers(struct assembler *self) {
+    struct profile *profile = self->profile;
+    bool *is_used = allocate(profile->causes.count, sizeof(bool));
+    ARRAY_FOR_EACH(marker, &profile->markers) {
+        assemble_backtrace(self, &marker->backtrace);
+        if (marker->cause != NONE)
+            is_used[marker->cause] = true;
+    }
+    for (uint32_t i = 0; i < profile->causes.count; i++)
+        if (is_used[i])
+            assemble_backtrace(self, &profile->causes.items[i].backtrace);
+        else
+            profile->causes.items[i].backtrace = (struct backtrace){.stack = NONE};
+    free(is_used);
 }
 
 void assemble_profile(const struct recording *recording, struct assembly_options options,
@@ -234,9 +342,14 @@ void assemble_profile(const struct recording *recording, struct assembly_options
     };
     ARRAY_FOR_EACH(entry, &profile->entries)
         assemble_entry(&self, entry);
+    ARRAY_FOR_EACH(stall, &profile->stalls)
+        for (uint32_t i = 0; i < stall->part_count; i++)
+            assemble_entry(&self, &profile->stall_parts.items[stall->first_part + i]);
+    assemble_markers(&self);
+    map_deinit(&self.function_of_label);
     map_deinit(&self.function_of_symbol);
     map_deinit(&self.function_of_name);
-    map_deinit(&self.frame_of_marker);
+    map_deinit(&self.frame_of_bracketed);
     map_deinit(&self.stack_index);
     map_deinit(&self.converted);
     free(self.conversions.items);

@@ -1,6 +1,6 @@
-// Turns a named recording into the profile's functions, frames and stacks, and points the entries
-// at them. This is where inlined frames are unfolded, the profiler's wrappers are hidden, and the
-// frames that are not code are added.
+// Turns a named recording into the profile's functions, frames and stacks, and points the entries,
+// markers and stalls at them. This is where inlined frames are unfolded, labels put among them, the
+// profiler's wrappers are hidden, and the frames that are not code are added.
 #ifndef DUMP_MODEL_ASSEMBLE_H
 #define DUMP_MODEL_ASSEMBLE_H
 

@@ -95,38 +95,82 @@ void filter_threads(const struct filter *filter, bool may_be_empty, struct profi
     profile_keep_entries(profile, keep);
     free(keep);
 
-    if (filter_has_range(filter) && profile->entries.count == 0 && !may_be_empty)
+    const struct thread *threads = profile->threads.items;
+    ARRAY_KEEP(marker, &profile->markers, threads[marker->thread].is_selected);
+    ARRAY_KEEP(stall, &profile->stalls, threads[stall->thread].is_selected);
+
+    bool is_empty = profile->entries.count + profile->markers.count + profile->stalls.count == 0;
+    if (filter_has_range(filter) && is_empty && !may_be_empty)
         fail("no sample lies within --from and --to; the recording runs from %s to %s",
              text_duration(profile->start_at_ns), text_duration(profile->end_at_ns));
-    if (profile->start_at_ns < filter->from_ns)
-        profile->start_at_ns = filter->from_ns;
-    if (profile->end_at_ns > filter->to_ns)
-        profile->end_at_ns = filter->to_ns;
-    if (profile->end_at_ns < profile->start_at_ns)
-        profile->end_at_ns = profile->start_at_ns;
 }
 
-static bool matches(const pattern_array *patterns, const struct function *function) {
-    ARRAY_FOR_EACH(pattern, patterns)
-        if (regexec(pattern->compiled, function->name, 0, NULL, 0) == 0 ||
-            regexec(pattern->compiled, function->plain_name, 0, NULL, 0) == 0)
-            return true;
-    return false;
+// What the patterns of --focus, or those of --ignore, match.
+struct matcher {
+    const pattern_array *patterns;
+    struct map names; // that were tried -> whether they match
+    bool *stacks;     // for each, whether one of its frames matches
+};
+
+static bool matches_name(struct matcher *matcher, const char *name) {
+    uint32_t *known = map_slot(&matcher->names, text_key(name), 0);
+    if (*known != NONE)
+        return *known;
+    *known = false;
+    ARRAY_FOR_EACH(pattern, matcher->patterns)
+        *known = *known || regexec(pattern->compiled, name, 0, NULL, 0) == 0;
+    return *known;
 }
 
-// Returns, for each stack, whether one of its frames matches.
-static bool *match_stacks(const pattern_array *patterns, const struct profile *profile) {
-    bool *function_matches = allocate(profile->functions.count, sizeof(bool));
-    for (uint32_t i = 0; i < profile->functions.count; i++)
-        function_matches[i] = matches(patterns, &profile->functions.items[i]);
-    bool *stack_matches = allocate(profile->stacks.count, sizeof(bool));
-    for (uint32_t i = 0; i < profile->stacks.count; i++) {
+static void matcher_init(struct matcher *matcher, const pattern_array *patterns,
+                         const struct profile *profile) {
+    *matcher = (struct matcher){patterns, .stacks = allocate(profile->stacks.count, sizeof(bool))};
+    for (uint32_t i = 0; patterns->count > 0 && i < profile->stacks.count; i++) {
         uint32_t parent = profile->stacks.items[i].parent;
-        stack_matches[i] = function_matches[profile_leaf(profile, i)->function] ||
-                           (parent != NONE && stack_matches[parent]);
+        const struct function *function = profile_leaf_function(profile, i);
+        matcher->stacks[i] = (parent != NONE && matcher->stacks[parent]) ||
+                             matches_name(matcher, function->name) ||
+                             matches_name(matcher, function->plain_name);
     }
-    free(function_matches);
-    return stack_matches;
+}
+
+static void matcher_deinit(struct matcher *matcher) {
+    map_deinit(&matcher->names);
+    free(matcher->stacks);
+}
+
+static bool matches_marker(struct matcher *matcher, const struct profile *profile,
+                           const struct marker *marker) {
+    uint32_t own = marker->backtrace.stack, cause = profile_cause_stack(profile, marker);
+    return matches_name(matcher, marker->name) || (own != NONE && matcher->stacks[own]) ||
+           (cause != NONE && matcher->stacks[cause]);
+}
+
+static bool passes_stack(const struct matcher *focus, const struct matcher *ignore,
+                         uint32_t stack) {
+    return (focus->patterns->count == 0 || focus->stacks[stack]) && !ignore->stacks[stack];
+}
+
+// A stall stays when most of its samples do.
+static bool passes_stall(const struct matcher *focus, const struct matcher *ignore,
+                         const struct profile *profile, const struct stall *stall) {
+    uint64_t kept_ns = 0, dropped_ns = 0;
+    for (uint32_t i = 0; i < stall->part_count; i++) {
+        const struct entry *part = &profile->stall_parts.items[stall->first_part + i];
+        *(passes_stack(focus, ignore, part->stack) ? &kept_ns : &dropped_ns) += part->weight_ns;
+    }
+    return stall->part_count > 0 ? kept_ns >= dropped_ns : focus->patterns->count == 0;
+}
+
+// Returns whether --ignore matched a marker.
+static bool filter_events(struct matcher *focus, struct matcher *ignore, struct profile *profile) {
+    ARRAY_KEEP(stall, &profile->stalls, passes_stall(focus, ignore, profile, stall));
+    uint32_t count = profile->markers.count;
+    ARRAY_KEEP(marker, &profile->markers, !matches_marker(ignore, profile, marker));
+    bool has_ignored = profile->markers.count < count;
+    if (focus->patterns->count > 0)
+        ARRAY_KEEP(marker, &profile->markers, matches_marker(focus, profile, marker));
+    return has_ignored;
 }
 
 static const char *describe_nothing_left(const struct filter *filter, bool has_focused) {
@@ -148,18 +192,19 @@ static const char *list_hottest(const struct profile *profile, const char *probl
 }
 
 void filter_stacks(const struct filter *filter, bool may_be_empty, struct profile *profile) {
-    if (filter->focus.count == 0 && filter->ignore.count == 0)
+    if (!filter_matches_frames(filter))
         return;
-    bool *is_focused = match_stacks(&filter->focus, profile);
-    bool *is_ignored = match_stacks(&filter->ignore, profile);
+    struct matcher focus, ignore;
+    matcher_init(&focus, &filter->focus, profile);
+    matcher_init(&ignore, &filter->ignore, profile);
     bool *keep = allocate(profile->entries.count, sizeof(bool));
-    bool has_focused = false, has_ignored = false, has_kept = false;
+    bool has_ignored = filter_events(&focus, &ignore, profile);
+    bool has_focused = false, has_kept = profile->markers.count > 0;
     for (uint32_t i = 0; i < profile->entries.count; i++) {
         uint32_t stack = profile->entries.items[i].stack;
-        bool passes_focus = filter->focus.count == 0 || is_focused[stack];
-        keep[i] = passes_focus && !is_ignored[stack];
-        has_focused |= passes_focus;
-        has_ignored |= is_ignored[stack];
+        keep[i] = passes_stack(&focus, &ignore, stack);
+        has_focused |= filter->focus.count == 0 || focus.stacks[stack];
+        has_ignored |= ignore.stacks[stack];
         has_kept |= keep[i];
     }
     if (!may_be_empty && !has_kept && (has_focused || filter->focus.count > 0)) {
@@ -172,6 +217,6 @@ void filter_stacks(const struct filter *filter, bool may_be_empty, struct profil
             profile_warn(profile, text_format("no function matches --ignore '%s'", pattern->text));
     profile_keep_entries(profile, keep);
     free(keep);
-    free(is_ignored);
-    free(is_focused);
+    matcher_deinit(&ignore);
+    matcher_deinit(&focus);
 }

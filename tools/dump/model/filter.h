@@ -19,7 +19,12 @@ struct filter {
     text_array process_globs, thread_globs;
     pattern_array focus, ignore;
     uint64_t from_ns, to_ns; // applied while reading; `to_ns` is UINT64_MAX when open
+    unsigned left_out_modes; // also applied while reading: a bit for each enum log_mode
 };
+
+static inline bool filter_matches_frames(const struct filter *filter) {
+    return filter->focus.count + filter->ignore.count > 0;
+}
 
 static inline bool filter_has_range(const struct filter *filter) {
     return filter->from_ns > 0 || filter->to_ns < UINT64_MAX;
@@ -35,7 +40,8 @@ static inline bool filter_chooses_threads(const struct filter *filter) {
 // `may_be_empty` is for the base of a comparison, in which the chosen code may not have run.
 void filter_threads(const struct filter *filter, bool may_be_empty, struct profile *profile);
 
-// Applies --focus and --ignore to an assembled profile.
+// Applies --focus and --ignore to an assembled profile. A marker matches by its name, its stack or
+// the stack of its cause.
 void filter_stacks(const struct filter *filter, bool may_be_empty, struct profile *profile);
 
 #endif

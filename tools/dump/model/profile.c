@@ -5,10 +5,10 @@
 enum { MOST_WARNINGS = 100 };
 
 void profile_deinit(struct profile *profile) {
-    ARRAY_FOR_EACH(image, &profile->images)
-        free(image->properties.items);
     free(profile->processes.items);
     free(profile->images.items);
+    free(profile->setups.items);
+    free(profile->periods.items);
     free(profile->threads.items);
     free(profile->modules.items);
     free(profile->functions.items);
@@ -16,7 +16,13 @@ void profile_deinit(struct profile *profile) {
     free(profile->stacks.items);
     free(profile->entries.items);
     free(profile->samples.items);
+    free(profile->markers.items);
+    free(profile->causes.items);
+    free(profile->stalls.items);
+    free(profile->stall_parts.items);
+    free(profile->gaps.items);
     free(profile->settings.items);
+    free(profile->changed_settings.items);
     free(profile->notices.items);
     free(profile->warnings.items);
     *profile = (struct profile){0};
@@ -60,7 +66,24 @@ static int compare_samples(const void *left_sample, const void *right_sample, vo
     return order ? order : COMPARE(left->entry, right->entry);
 }
 
+// Of two that start together, the one that holds the other comes first.
+static int compare_markers(const void *left_marker, const void *right_marker) {
+    const struct marker *left = left_marker, *right = right_marker;
+    int order = COMPARE(left->start_at_ns, right->start_at_ns);
+    order = order ? order : COMPARE(right->duration_ns, left->duration_ns);
+    return order ? order : COMPARE(left->thread, right->thread);
+}
+
+static int compare_stalls(const void *left_stall, const void *right_stall) {
+    const struct stall *left = left_stall, *right = right_stall;
+    int order = COMPARE(right->duration_ns, left->duration_ns);
+    order = order ? order : COMPARE(left->start_at_ns, right->start_at_ns);
+    return order ? order : COMPARE(left->thread, right->thread);
+}
+
 void profile_settle(struct profile *profile) {
+    ARRAY_SORT(&profile->markers, compare_markers);
+    ARRAY_SORT(&profile->stalls, compare_stalls);
     profile->weight_ns = 0;
     ARRAY_FOR_EACH(thread, &profile->threads)
         thread->weight_ns = thread->first_sample = thread->sample_count = 0;
@@ -92,6 +115,26 @@ uint32_t profile_self_stack(const struct profile *profile, uint32_t stack) {
         return stack;
     enum function_kind above = profile_leaf_function(profile, parent)->kind;
     return above == FUNCTION_OWNER || above == FUNCTION_TRUNCATED ? stack : parent;
+}
+
+uint32_t *profile_stacks_without_labels(const struct profile *profile) {
+    uint32_t *bare = allocate_indexes(profile->stacks.count);
+    for (uint32_t i = 0; i < profile->stacks.count; i++) {
+        uint32_t parent = profile->stacks.items[i].parent;
+        bool is_pushed = function_is_pushed(profile_leaf_function(profile, i));
+        bare[i] = is_pushed && parent != NONE ? bare[parent] : i;
+    }
+    return bare;
+}
+
+const char *profile_mode_name(const struct profile *profile) {
+    return profile->is_mixed ? "mixed" : profile->mode == LOG_MODE_WALL ? "wall" : "cpu";
+}
+
+const char *profile_time_name(const struct profile *profile) {
+    return profile->is_mixed                ? "CPU and wall-clock time"
+           : profile->mode == LOG_MODE_WALL ? "threads' wall-clock time"
+                                            : "CPU time";
 }
 
 const char *profile_title(const struct profile *profile) {

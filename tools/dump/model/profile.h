@@ -4,6 +4,7 @@
 //     sample -> entry -> stack -> frame -> function
 //                 |                 `----> module
 //                 `----> thread -> image -> process
+//     marker, cause and stall -> thread, stack
 //
 // Rows refer to each other by index, and NONE stands for no row. Strings are never NULL: they are
 // clean and interned (see base/text.h), and empty when unknown. Times named `*_at_ns` count from
@@ -11,7 +12,8 @@
 //
 // All time is in `entries`. Stacks already hold their inlined frames and every frame that is not
 // code, so a format that writes each entry's stack with its weight agrees with `folded`. Filters
-// remove entries and samples only: the other tables may have rows that no entry leads to.
+// remove entries, samples, markers and stalls: the other tables may have rows that no entry leads
+// to.
 #ifndef DUMP_MODEL_PROFILE_H
 #define DUMP_MODEL_PROFILE_H
 
@@ -45,18 +47,45 @@ struct image {
     uint32_t elf_machine;
     uint64_t start_at_ns, end_at_ns;
     uint64_t cpu_ns, profiler_cpu_ns, startup_cpu_ns; // as the kernel charged them
-    setting_array properties;
-    bool is_complete;   // its stream was closed
-    bool ended_by_exec; // and another image took its place
-    bool is_transient;  // it only forked and exec'd; its time counts for the next image
+    bool is_complete;                                 // all its streams were closed
+    bool ended_by_exec;                               // and another image took its place
+    bool is_transient; // it only forked and exec'd; its time counts for the next image
 };
+
+// The settings that decide what a sample means. Row 0 is for streams that do not say.
+struct setup {
+    enum log_mode mode;
+    uint64_t hz;      // asked for
+    uint64_t tick_ns; // the kernel's
+    bool is_labels_only, is_timer_only;
+};
+
+struct time_span {
+    uint64_t start_at_ns, end_at_ns;
+};
+
+// What one image recorded without a break: a stream of a log.
+struct period {
+    uint32_t image, setup;
+    struct time_span span;
+    uint8_t end_reason; // enum log_end
+    bool is_complete;
+    bool is_left_out; // by --mode
+};
+
+// A thread's times between heartbeats that lasted SHORTEST_STALL_NS or more.
+struct stall_sums {
+    uint64_t count, total_ns, longest_ns;
+};
+enum { SHORTEST_STALL_NS = 10000000 };
 
 struct thread {
     uint32_t image;
-    uint32_t tid;      // 0 for a stand-in
-    const char *name;  // as last set
-    const char *label; // "worker (tid 13)", unique in its image
-    uint64_t start_at_ns, end_at_ns;
+    uint32_t tid;                    // 0 for a stand-in
+    const char *name;                // as last set
+    const char *label;               // "worker (tid 13)", unique in its image
+    uint64_t start_at_ns, end_at_ns; // of its recorded life
+    uint32_t last_period;            // that it was seen in; not set for a stand-in
     bool is_main;
     bool is_stand_in; // holds the process's CPU time that belongs to no known thread
     bool is_selected; // by --pid, --process and --thread
@@ -66,7 +95,11 @@ struct thread {
     uint64_t seen_cpu_ns;    // the CPU weight of its samples, lost ones included
     uint64_t not_sampled_ns; // its part of the run's shortfall
 
-    uint64_t earlier_cpu_ns; // while reading: the part of `cpu_ns` from other windows
+    uint64_t earlier_cpu_ns; // while reading: the part of `cpu_ns` from other streams
+
+    // These two are within --from and --to.
+    uint64_t lost_markers;
+    struct stall_sums stalls;
 
     uint64_t weight_ns;                  // of its entries; formats may skip a thread that has none
     uint32_t first_sample, sample_count; // its part of `samples`
@@ -99,9 +132,11 @@ struct module {
 
 enum function_kind {
     FUNCTION_NAMED,
-    FUNCTION_UNNAMED, // MODULE+0xSTART
-    FUNCTION_LABEL,   // pushed by the program
-    FUNCTION_OWNER,   // a process or thread, as a root frame under --by-thread
+    FUNCTION_UNNAMED,  // MODULE+0xSTART
+    FUNCTION_LABEL,    // pushed by the program
+    FUNCTION_RUNTIME,  // of a language runtime, which pushed it like a label
+    FUNCTION_NO_LABEL, // [no label]
+    FUNCTION_OWNER,    // a process or thread, as a root frame under --by-thread
     FUNCTION_TRUNCATED,
     FUNCTION_STATE,    // a leaf: [kernel], [waiting] or [runnable]
     FUNCTION_NO_STACK, // [lost] or [not sampled]
@@ -121,6 +156,7 @@ struct function {
 
 // A place in a function. An address within inlined code gives several frames, which follow each
 // other in a stack with `inline_depth` 0, 1, 2... and differ only in function, file and line.
+// Labels may stand between them.
 struct frame {
     uint32_t function;
     uint32_t module;         // NONE for what is not code
@@ -143,8 +179,9 @@ enum entry_kind { ENTRY_SAMPLED, ENTRY_LOST, ENTRY_NOT_SAMPLED };
 
 // The sum of like samples. One thread and stack may have several entries.
 struct entry {
-    uint32_t thread, stack;
-    uint64_t count; // 0 for ENTRY_NOT_SAMPLED
+    uint32_t thread, stack, setup;
+    uint32_t stall_part; // while reading: where it was last added to a stall
+    uint64_t count;      // 0 for ENTRY_NOT_SAMPLED
     uint64_t weight_ns;
     double weight_squares; // the sum of the squared weights, which estimates the variance
     uint8_t kind;          // enum entry_kind
@@ -163,6 +200,42 @@ struct sample {
     uint64_t at_ns; // the weight lies before this time
     uint64_t weight_ns;
     uint32_t entry;
+    uint32_t stall_us; // since its thread's last heartbeat
+};
+
+// A stack that was taken apart from the samples.
+struct backtrace {
+    uint32_t stack;
+    uint8_t walk_end;
+    bool is_taken; // if not, `stack` is NONE
+    bool is_labels_only;
+};
+
+struct cause {
+    uint32_t thread; // NONE when a marker refers to a cause that is not in the log
+    uint64_t at_ns;
+    struct backtrace backtrace;
+};
+
+// Unless the format asks for FORMAT_NEEDS_MARKERS, a row may stand for all of a thread's markers of
+// one name, and then has only `thread`, `name` and `count`.
+struct marker {
+    uint32_t thread, cause;
+    const char *name, *text;
+    uint64_t count;
+    uint64_t start_at_ns, duration_ns;
+    struct backtrace backtrace;
+    bool is_interval;
+};
+
+// A time between two heartbeats of a thread.
+struct stall {
+    uint32_t thread;
+    uint64_t start_at_ns, duration_ns;
+    uint64_t unrecorded_ns;          // at its start, before its thread was recorded
+    uint32_t first_part, part_count; // its samples, summed in `stall_parts`
+    enum log_mode mode;
+    bool has_ended; // if not, `duration_ns` is only up to its last sample
 };
 
 // What the recording library had to say.
@@ -174,6 +247,8 @@ struct notice {
 struct profile {
     ARRAY(struct process) processes;
     ARRAY(struct image) images;
+    ARRAY(struct setup) setups;
+    ARRAY(struct period) periods;
     ARRAY(struct thread) threads;
     ARRAY(struct module) modules;
     ARRAY(struct function) functions;
@@ -182,17 +257,27 @@ struct profile {
     ARRAY(struct entry) entries;
     // By thread, then by time. Empty unless the format asks for FORMAT_NEEDS_SAMPLES.
     ARRAY(struct sample) samples;
+    ARRAY(struct marker) markers; // by time
+    ARRAY(struct cause) causes;
+    ARRAY(struct stall) stalls; // the worst few of each thread, longest first
+    ARRAY(struct entry) stall_parts;
 
     uint64_t weight_ns;              // of all entries
     uint64_t unfiltered_weight_ns;   // the same before any filter
     uint64_t start_unix_ns;          // of the earliest run
     uint64_t start_at_ns, end_at_ns; // the time covered, within --from and --to
+    ARRAY(struct time_span) gaps;    // in that time, when nothing was recorded
+    uint64_t recorded_ns;            // that time, less the gaps
+
+    // Of the periods that the filters leave.
+    enum log_mode mode;         // wall-clock time if any of them has it
+    bool is_mixed;              // some have CPU time and some wall-clock time
+    uint64_t hz;                // asked for in the longest; 0 when the log does not say
+    uint64_t least_hz, most_hz; // asked for in any
 
     uint32_t log_count, format_version;
-    enum log_mode mode;
-    uint64_t hz;      // asked for; 0 when the log does not say
-    uint64_t tick_ns; // the kernel's
-    setting_array settings;
+    setting_array settings;      // each with its first value
+    text_array changed_settings; // the names of those that had others too
     ARRAY(struct notice) notices;
     text_array warnings; // about damaged logs and changed files
 };
@@ -205,7 +290,7 @@ void profile_warn(struct profile *profile, const char *text);
 // Drops the entries for which `keep` is false, and their samples.
 void profile_keep_entries(struct profile *profile, const bool *keep);
 
-// Brings the sums of weights up to date, and puts the samples in order.
+// Brings the sums of weights up to date, and puts samples, markers and stalls in order.
 void profile_settle(struct profile *profile);
 
 // Fills `frames` with the frames of a stack, root first. The array can be used again.
@@ -214,8 +299,22 @@ void profile_stack_frames(const struct profile *profile, uint32_t stack, index_a
 // The innermost frame above any [kernel], [waiting] or [runnable] leaf: whose self time it is.
 uint32_t profile_self_stack(const struct profile *profile, uint32_t stack);
 
+// For each stack, the same without the labels and runtime functions at its end, unless it has
+// nothing else. The caller frees it.
+uint32_t *profile_stacks_without_labels(const struct profile *profile);
+
+// The mode as the user names it, or "mixed".
+const char *profile_mode_name(const struct profile *profile);
+
+// What the weights are, such as "CPU time".
+const char *profile_time_name(const struct profile *profile);
+
 // The profiled command line, or "" when the log does not have it.
 const char *profile_title(const struct profile *profile);
+
+static inline bool function_is_pushed(const struct function *function) {
+    return function->kind == FUNCTION_LABEL || function->kind == FUNCTION_RUNTIME;
+}
 
 static inline const struct frame *profile_leaf(const struct profile *profile, uint32_t stack) {
     return &profile->frames.items[profile->stacks.items[stack].frame];
@@ -224,6 +323,11 @@ static inline const struct frame *profile_leaf(const struct profile *profile, ui
 static inline const struct function *profile_leaf_function(const struct profile *profile,
                                                            uint32_t stack) {
     return &profile->functions.items[profile_leaf(profile, stack)->function];
+}
+
+static inline uint32_t profile_cause_stack(const struct profile *profile,
+                                           const struct marker *marker) {
+    return marker->cause == NONE ? NONE : profile->causes.items[marker->cause].backtrace.stack;
 }
 
 static inline const struct image *profile_image_of(const struct profile *profile,

@@ -1,29 +1,31 @@
 #include "dump/model/quality.h"
 
+#include <inttypes.h>
+
 #include "dump/base/map.h"
 #include "dump/base/text.h"
 #include "dump/model/advice.h"
 
-static void add(struct tally *tally, const struct entry *entry) {
-    tally->count += entry->count;
-    tally->weight_ns += entry->weight_ns;
-}
-
 static void count_entries(struct quality *quality, const struct profile *profile) {
     ARRAY_FOR_EACH(entry, &profile->entries) {
-        if (entry->kind == ENTRY_LOST)
-            add(&quality->lost, entry);
+        const struct setup *setup = &profile->setups.items[entry->setup];
+        if (entry->kind == ENTRY_LOST) {
+            tally_add(&quality->lost, entry);
+            quality->lost_cpu_ns += setup->mode == LOG_MODE_CPU ? entry->weight_ns : 0;
+        }
         if (entry->kind != ENTRY_SAMPLED)
             continue;
-        add(&quality->sampled, entry);
+        tally_add(&quality->sampled, entry);
         if (entry->walk_end != LOG_WALK_WHOLE)
-            add(&quality->truncated, entry);
+            tally_add(&quality->truncated, entry);
         else
-            add(entry->has_guess ? &quality->guessed : &quality->whole, entry);
+            tally_add(entry->has_guess ? &quality->guessed : &quality->whole, entry);
+        if (setup->is_labels_only && entry->walk_end == LOG_WALK_WHOLE && !entry->has_guess)
+            tally_add(&quality->labels_only, entry);
         if (entry->clock < COUNT_OF(quality->by_clock))
-            add(&quality->by_clock[entry->clock], entry);
+            tally_add(&quality->by_clock[entry->clock], entry);
         if (entry->state < COUNT_OF(quality->by_state))
-            add(&quality->by_state[entry->state], entry);
+            tally_add(&quality->by_state[entry->state], entry);
     }
 }
 
@@ -41,6 +43,10 @@ static void count_threads(struct quality *quality, const struct profile *profile
         if (!thread->is_selected)
             continue;
         const struct image *image = profile_image_of(profile, thread);
+        quality->lost_markers += thread->lost_markers;
+        quality->stalls.count += thread->stalls.count;
+        quality->stalls.total_ns += thread->stalls.total_ns;
+        quality->stalls.longest_ns = greater(quality->stalls.longest_ns, thread->stalls.longest_ns);
         quality->cpu_ns += thread->cpu_ns;
         quality->not_sampled_ns += thread->not_sampled_ns;
         quality->process_count += is_first_sight(&processes, image->process, 0);
@@ -65,7 +71,7 @@ static const char *name_clock(const struct quality *quality, const struct profil
     bool has_perf = quality->by_clock[LOG_CLOCK_PERF].count > 0;
     bool has_timer = quality->by_clock[LOG_CLOCK_TIMER].count > 0;
     if (profile->mode == LOG_MODE_WALL)
-        return "wall";
+        return profile_mode_name(profile);
     return has_perf ? (has_timer ? "perf+timer" : "perf") : (has_timer ? "timer" : "none");
 }
 
@@ -85,30 +91,45 @@ static const char *describe_rates(const struct quality *quality) {
     return text[0] ? text : "unknown clock";
 }
 
+static const char *describe_stacks(const struct quality *quality) {
+    if (quality->labels_only.count == quality->sampled.count)
+        return "labels only";
+    uint64_t labels_ns = quality->labels_only.weight_ns;
+    uint64_t walked_ns = quality->sampled.weight_ns - labels_ns;
+    const char *text = text_format("%s whole stacks",
+                                   text_percent(quality->whole.weight_ns - labels_ns, walked_ns));
+    if (quality->guessed.count > 0)
+        text = text_format("%s + %s guessed", text,
+                           text_percent(quality->guessed.weight_ns, walked_ns));
+    if (quality->labels_only.count > 0)
+        text = text_format("%s (%s of the time has labels only)", text,
+                           text_percent(labels_ns, quality->sampled.weight_ns));
+    return text;
+}
+
 static const char *summarise(const struct quality *quality, const struct profile *profile) {
     if (quality->sampled.count == 0)
         return text_format("no samples, %s lost", text_number(quality->lost.count));
     const char *text = describe_rates(quality);
+    if (profile->least_hz != profile->most_hz)
+        text = text_format("%s on average (%" PRIu64 " to %" PRIu64 " asked for)", text,
+                           profile->least_hz, profile->most_hz);
     if (quality->cpu_ns > 0) {
-        uint64_t missed_ns = quality->not_sampled_ns;
-        if (profile->mode == LOG_MODE_CPU)
-            missed_ns += quality->lost.weight_ns;
-        uint64_t covered_ns = missed_ns < quality->cpu_ns ? quality->cpu_ns - missed_ns : 0;
+        uint64_t covered_ns =
+            excess(quality->cpu_ns, quality->not_sampled_ns + quality->lost_cpu_ns);
         text = text_format("%s, %s of CPU time sampled", text,
                            text_percent(covered_ns, quality->cpu_ns));
     }
-    text = text_format("%s, %s whole stacks", text,
-                       text_percent(quality->whole.weight_ns, quality->sampled.weight_ns));
-    if (quality->guessed.count > 0)
-        text = text_format("%s + %s guessed", text,
-                           text_percent(quality->guessed.weight_ns, quality->sampled.weight_ns));
-    return text_format("%s, %s lost", text, text_number(quality->lost.count));
+    return text_format("%s, %s, %s lost", text, describe_stacks(quality),
+                       text_number(quality->lost.count));
 }
 
 void quality_init(struct quality *quality, const struct profile *profile) {
     *quality = (struct quality){0};
     count_entries(quality, profile);
     count_threads(quality, profile);
+    ARRAY_FOR_EACH(marker, &profile->markers)
+        quality->marker_count += marker->count;
     quality->clock = text_from(name_clock(quality, profile));
     quality->summary = summarise(quality, profile);
     advice_add_notes(profile, quality);

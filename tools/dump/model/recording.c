@@ -20,15 +20,19 @@ uint32_t recording_code_site(struct recording *recording, uint32_t module, uint6
     return *site;
 }
 
-uint32_t recording_label_site(struct recording *recording, struct place label) {
-    const char *key = text_format("%p %p %u", (const void *)label.symbol, (const void *)label.file,
-                                  (unsigned)label.line);
-    uint32_t *site = map_slot(&recording->site_index, NONE, text_key(key));
-    if (*site == NONE) {
-        uint32_t place = ARRAY_PUSH(&recording->places, label);
-        *site =
-            ARRAY_PUSH(&recording->sites, {.module = NONE, .first_place = place, .place_count = 1});
-    }
+uint32_t recording_label_site(struct recording *recording, struct place label, bool is_of_runtime,
+                              uint32_t pushed_at) {
+    const char *key = text_format("%p %p %u %d", (const void *)label.symbol,
+                                  (const void *)label.file, (unsigned)label.line, is_of_runtime);
+    uint32_t *site = map_slot(&recording->site_index, map_pair(NONE, pushed_at), text_key(key));
+    if (*site != NONE)
+        return *site;
+    uint32_t place = ARRAY_PUSH(&recording->places, label);
+    *site = ARRAY_PUSH(&recording->sites, {.module = NONE,
+                                           .first_place = place,
+                                           .place_count = 1,
+                                           .pushed_at = pushed_at,
+                                           .is_of_runtime = is_of_runtime});
     return *site;
 }
 
@@ -47,16 +51,31 @@ void recording_name_site(struct recording *recording, uint32_t site, const place
         ARRAY_PUSH(&recording->places, *place);
 }
 
+static void mark_stack(struct recording *recording, bool *is_visited, uint32_t at) {
+    for (; at != NONE && !is_visited[at]; at = recording->stacks.items[at].parent) {
+        is_visited[at] = true;
+        if (recording->stacks.items[at].site == NONE)
+            continue;
+        struct site *site = &recording->sites.items[recording->stacks.items[at].site];
+        site->is_used = true;
+        if (site->module == NONE && site->pushed_at != NONE)
+            recording->sites.items[site->pushed_at].is_used = true;
+    }
+}
+
 void recording_mark_used(struct recording *recording, const struct profile *profile) {
     bool *is_visited = allocate(recording->stacks.count, sizeof(bool));
-    ARRAY_FOR_EACH(entry, &profile->entries) {
-        for (uint32_t at = entry->stack; at != NONE && !is_visited[at];) {
-            const struct raw_stack *stack = &recording->stacks.items[at];
-            if (stack->site != NONE)
-                recording->sites.items[stack->site].is_used = true;
-            is_visited[at] = true;
-            at = stack->parent;
-        }
+    ARRAY_FOR_EACH(entry, &profile->entries)
+        mark_stack(recording, is_visited, entry->stack);
+    ARRAY_FOR_EACH(marker, &profile->markers) {
+        mark_stack(recording, is_visited, marker->backtrace.stack);
+        if (marker->cause != NONE)
+            mark_stack(recording, is_visited, profile->causes.items[marker->cause].backtrace.stack);
     }
     free(is_visited);
+}
+
+void recording_mark_all_used(struct recording *recording) {
+    ARRAY_FOR_EACH(site, &recording->sites)
+        site->is_used = true;
 }

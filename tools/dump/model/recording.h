@@ -22,10 +22,12 @@ struct site {
     uint64_t address;                  // for a caller, the return address less 1
     uint64_t function_start;           // of the unwind entry, then of the symbol; else `address`
     uint32_t first_place, place_count; // outermost first; none until it has a name
+    uint32_t pushed_at;                // of a label: the site of the code that pushed it, or NONE
+    bool is_of_runtime;                // of a label
     bool has_function_start;
     bool is_return_address;
     bool is_embedded; // the log holds its names
-    bool is_used;     // an entry leads to it
+    bool is_used;     // it needs a name
 };
 
 // A node in the tree of recorded stacks. Parents have lower indexes than their children.
@@ -55,13 +57,17 @@ void recording_deinit(struct recording *recording);
 
 // Each returns the index of the one row with these contents, which it adds if need be.
 uint32_t recording_code_site(struct recording *recording, uint32_t module, uint64_t address);
-uint32_t recording_label_site(struct recording *recording, struct place label);
+uint32_t recording_label_site(struct recording *recording, struct place label, bool is_of_runtime,
+                              uint32_t pushed_at);
 uint32_t recording_stack(struct recording *recording, struct raw_stack stack);
 
 // Gives a site its inline chain, outermost first.
 void recording_name_site(struct recording *recording, uint32_t site, const place_array *chain);
 
-// Sets `is_used` on the sites in the stacks of the profile's entries.
+// Sets `is_used` on the sites in the stacks of the profile's entries, markers and their causes.
 void recording_mark_used(struct recording *recording, const struct profile *profile);
+
+// The same for all sites that the logs define.
+void recording_mark_all_used(struct recording *recording);
 
 #endif

@@ -109,16 +109,23 @@ void read_code_frame(struct stream *stream, struct fields *fields) {
 }
 
 void read_label_frame(struct stream *stream, struct fields *fields) {
+    struct recording *recording = stream->reader->recording;
     struct place label;
     uint32_t id = field_id(fields);
     label.symbol = field_text(fields);
     label.file = label.declared_file = field_text(fields);
     label.line = label.declared_line = field_id(fields);
+    bool is_of_runtime = field_number(fields) & LOG_LABEL_OF_RUNTIME;
+    uint32_t site_id = field_id(fields);
+    if (fields->is_damaged)
+        return;
     if (!label.symbol[0])
         label.symbol = text_from("[unnamed label]");
-    if (!fields->is_damaged)
-        *map_slot(&stream->ids, ID_FRAME, id) =
-            recording_label_site(stream->reader->recording, label);
+    uint32_t frame = site_id ? map_get(&stream->ids, ID_FRAME, site_id) : NONE;
+    stream->log->undefined_ids += site_id && frame == NONE;
+    uint32_t pushed_at = frame == NONE ? NONE : frame & ~FRAME_IS_GUESS;
+    *map_slot(&stream->ids, ID_FRAME, id) =
+        recording_label_site(recording, label, is_of_runtime, pushed_at);
 }
 
 struct defined_stack *stream_stack(struct stream *stream, uint32_t id) {

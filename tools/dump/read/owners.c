@@ -1,11 +1,11 @@
-// The records that say who ran: processes, threads, their settings and their CPU time.
+// The records that say who ran: processes, threads and their CPU time.
 #include <inttypes.h>
 #include <string.h>
 
 #include "dump/read/stream.h"
 
 // Lists that a log could make endless are cut here.
-enum { MOST_SETTINGS = 256, MOST_NOTICES = 64, MOST_COMMAND_BYTES = 16 << 10 };
+enum { MOST_NOTICES = 64, MOST_COMMAND_BYTES = 16 << 10 };
 
 static uint32_t find_process(struct stream *stream, uint64_t key, struct process process) {
     struct reader *reader = stream->reader;
@@ -28,25 +28,30 @@ struct image *stream_image(struct stream *stream) {
                                                       .name = text_from("[unknown]"),
                                                       .executable = empty,
                                                       .command_line = empty});
+        stream->period = ARRAY_PUSH(&profile->periods, {.image = stream->image});
     }
     return &profile->images.items[stream->image];
 }
 
+struct period *stream_period(struct stream *stream) {
+    if (stream->period == NONE)
+        stream_image(stream);
+    return &stream->reader->profile->periods.items[stream->period];
+}
+
 void stream_saw_time(struct stream *stream, uint64_t at_ns) {
-    struct image *image = stream_image(stream);
-    if (image->end_at_ns < at_ns)
-        image->end_at_ns = at_ns;
-    if (stream->reader->profile->end_at_ns < at_ns)
-        stream->reader->profile->end_at_ns = at_ns;
+    struct time_span *span = &stream_period(stream)->span;
+    span->end_at_ns = greater(span->end_at_ns, at_ns);
 }
 
 static uint32_t define_thread(struct stream *stream, uint32_t id) {
-    uint64_t start_at_ns = stream_image(stream)->start_at_ns;
+    uint64_t start_at_ns = stream_period(stream)->span.start_at_ns;
     uint32_t *thread = map_slot(&stream->ids, ID_THREAD, id);
     if (*thread == NONE)
-        *thread = ARRAY_PUSH(
-            &stream->reader->profile->threads,
-            {.image = stream->image, .name = text_from("[unknown]"), .start_at_ns = start_at_ns});
+        *thread = ARRAY_PUSH(&stream->reader->profile->threads, {.image = stream->image,
+                                                                 .name = text_from("[unknown]"),
+                                                                 .start_at_ns = start_at_ns,
+                                                                 .last_period = stream->period});
     return *thread;
 }
 
@@ -72,7 +77,7 @@ static const char *read_command_line(struct fields *fields) {
     return text_from_bytes(line, length);
 }
 
-// The windows of a rotated run make one image again, whose times add up.
+// The streams of its windows, starts and resumes make one image again, whose times add up.
 static void open_image(struct stream *stream, uint64_t key, const struct image *image) {
     struct profile *profile = stream->reader->profile;
     uint32_t own = NONE;
@@ -83,6 +88,8 @@ static void open_image(struct stream *stream, uint64_t key, const struct image *
     if (known->start_at_ns > image->start_at_ns)
         known->start_at_ns = image->start_at_ns;
     stream->image = *index;
+    stream->period = ARRAY_PUSH(
+        &profile->periods, {.image = *index, .span = {image->start_at_ns, image->start_at_ns}});
     stream->is_window = key != 0;
     stream->earlier_cpu_ns = known->cpu_ns;
     stream->earlier_profiler_cpu_ns = known->profiler_cpu_ns;
@@ -112,67 +119,13 @@ void read_process(struct stream *stream, struct fields *fields) {
     struct profile *profile = stream->reader->profile;
     if (profile->images.count == 0 || process.run_start_unix_ns < profile->start_unix_ns)
         profile->start_unix_ns = process.run_start_unix_ns;
-    if (profile->images.count == 0 || image.start_at_ns < profile->start_at_ns)
-        profile->start_at_ns = image.start_at_ns;
     if (!image.command_line[0])
         image.command_line = image.name;
     image.process = find_process(stream, key, process);
     open_image(stream, image_key, &image);
-    stream_saw_time(stream, image.start_at_ns);
 }
 
-// The first value of each name stays.
-static void read_setting(struct fields *fields, setting_array *settings) {
-    struct setting setting;
-    setting.name = field_text(fields);
-    setting.value = field_text(fields);
-    ARRAY_FOR_EACH(known, settings)
-        if (known->name == setting.name)
-            return;
-    if (!fields->is_damaged && settings->count < MOST_SETTINGS)
-        ARRAY_PUSH(settings, setting);
-}
-
-void read_property(struct stream *stream, struct fields *fields) {
-    struct image *image = stream_image(stream);
-    struct process *process = &stream->reader->profile->processes.items[image->process];
-    uint32_t added = image->properties.count;
-    read_setting(fields, &image->properties);
-    if (added < image->properties.count && strcmp(image->properties.items[added].name, "rank") == 0)
-        process->has_rank |= text_parse_rank(image->properties.items[added].value, &process->rank);
-}
-
-static const char *mode_name(enum log_mode mode) {
-    return mode == LOG_MODE_WALL ? "wall-clock time" : "CPU time";
-}
-
-void read_recording(struct stream *stream, struct fields *fields) {
-    struct reader *reader = stream->reader;
-    struct profile *profile = reader->profile;
-    field_ns(fields); // start_at
-    enum log_mode mode = field_number(fields) == LOG_MODE_WALL ? LOG_MODE_WALL : LOG_MODE_CPU;
-    uint64_t hz = field_id(fields);
-    uint64_t tick_ns = field_ns(fields);
-    for (size_t left = field_count(fields, MOST_SETTINGS); left > 0; left--)
-        read_setting(fields, &profile->settings);
-    if (fields->is_damaged)
-        return;
-    if (!reader->mode_path) {
-        reader->mode_path = stream->log->path;
-        profile->mode = mode;
-        profile->hz = hz;
-        profile->tick_ns = tick_ns;
-    } else if (mode != profile->mode && reader->mode_path != stream->log->path) {
-        fail("cannot merge %s, which holds %s, with %s, which holds %s", stream->log->path,
-             mode_name(mode), reader->mode_path, mode_name(profile->mode));
-    } else if (mode != profile->mode) {
-        profile_warn(profile, text_format("%s mixes CPU time and wall-clock time; pick one part "
-                                          "with --pid, or with --from and --to",
-                                          stream->log->path));
-    }
-}
-
-// Gives a new id to the thread that another window has defined, if there is one.
+// Gives a new id to the thread that another stream has defined, if there is one.
 static void rejoin_thread(struct stream *stream, uint32_t id, uint32_t tid, uint64_t start_at_ns) {
     struct reader *reader = stream->reader;
     if (!stream->is_window || map_get(&stream->ids, ID_THREAD, id) != NONE)
@@ -183,6 +136,11 @@ static void rejoin_thread(struct stream *stream, uint32_t id, uint32_t tid, uint
     *map_slot(&stream->ids, ID_THREAD, id) = *known;
     struct thread *thread = &reader->profile->threads.items[*known];
     thread->earlier_cpu_ns = thread->cpu_ns;
+    if (reader->profile->periods.items[thread->last_period].span.start_at_ns <=
+        stream_period(stream)->span.start_at_ns) {
+        thread->last_period = stream->period;
+        thread->end_at_ns = 0;
+    }
 }
 
 void read_thread(struct stream *stream, struct fields *fields) {
@@ -193,8 +151,8 @@ void read_thread(struct stream *stream, struct fields *fields) {
     if (fields->is_damaged)
         return;
     rejoin_thread(stream, id, tid, start_at_ns);
-    if (stream->is_window && start_at_ns < stream_image(stream)->start_at_ns)
-        start_at_ns = stream_image(stream)->start_at_ns;
+    if (stream->is_window)
+        start_at_ns = greater(start_at_ns, stream_period(stream)->span.start_at_ns);
     uint32_t index = define_thread(stream, id);
     struct thread *thread = &stream->reader->profile->threads.items[index];
     if (thread->tid == 0 || (stream->is_window && start_at_ns < thread->start_at_ns)) {
@@ -249,10 +207,10 @@ void read_notice(struct stream *stream, struct fields *fields) {
 
 void read_end(struct stream *stream, struct fields *fields) {
     uint64_t end_at_ns = field_ns(fields);
-    uint64_t reason = field_number(fields);
+    uint8_t reason = field_enumeration(fields);
     if (fields->is_damaged)
         return;
     stream_saw_time(stream, end_at_ns);
-    stream_image(stream)->is_complete = true;
-    stream_image(stream)->ended_by_exec = reason == LOG_END_EXEC;
+    stream_period(stream)->is_complete = true;
+    stream_period(stream)->end_reason = reason;
 }

@@ -21,6 +21,10 @@ static record_handler *const handlers[] = {
     [LOG_RECORD_LOST] = read_lost,
     [LOG_RECORD_NOTICE] = read_notice,
     [LOG_RECORD_END] = read_end,
+    [LOG_RECORD_MARKER] = read_marker,
+    [LOG_RECORD_CAUSE] = read_cause,
+    [LOG_RECORD_STALL] = read_stall,
+    [LOG_RECORD_LOST_MARKERS] = read_lost_markers,
     [LOG_RECORD_NAMED_MODULE] = read_named_module,
     [LOG_RECORD_NAMED_ADDRESS] = read_named_address,
 };
@@ -34,9 +38,15 @@ struct log {
 void reader_init(struct reader *reader, struct read_options options, struct profile *profile,
                  struct recording *recording) {
     *reader = (struct reader){.options = options, .profile = profile, .recording = recording};
+    ARRAY_PUSH(&profile->setups, {.mode = LOG_MODE_CPU});
 }
 
 void reader_deinit(struct reader *reader) {
+    stalls_hand_over(reader);
+    map_deinit(&reader->setup_index);
+    map_deinit(&reader->setting_index);
+    map_deinit(&reader->marker_index);
+    map_deinit(&reader->cause_index);
     map_deinit(&reader->run_index);
     map_deinit(&reader->process_index);
     map_deinit(&reader->module_index);
@@ -50,15 +60,15 @@ static void read_records(struct stream *stream, const struct chunk *chunk) {
     struct fields payload = {chunk->payload, chunk->payload + chunk->payload_bytes, false};
     stream->sample_at_ns = 0;
     stream->named_module = NONE;
-    while (payload.at < payload.end) {
+    while (payload.at < payload.end && !stream->is_left_out) {
         uint64_t kind = field_number(&payload);
         bool has_length = payload.at < payload.end;
         struct byte_span body = field_bytes(&payload, LOG_MAX_PAYLOAD_BYTES);
         struct fields fields = {body.bytes, body.bytes + body.length,
                                 payload.is_damaged || !has_length};
         bool is_in_place = stream->id != 0 || kind >= LOG_RECORD_NAMED_MODULE;
-        if (stream->image != NONE)
-            stream->reader->profile->images.items[stream->image].is_complete = false;
+        if (stream->period != NONE)
+            stream->reader->profile->periods.items[stream->period].is_complete = false;
         if (!fields.is_damaged && is_in_place && kind < COUNT_OF(handlers) && handlers[kind])
             handlers[kind](stream, &fields);
         stream->log->damaged_records += fields.is_damaged;
@@ -89,7 +99,8 @@ static void read_chunk(struct reader *reader, struct log *log, const struct chun
                                             .log = &log->damage,
                                             .run_id = chunk->run_id,
                                             .id = chunk->stream_id,
-                                            .image = NONE});
+                                            .image = NONE,
+                                            .period = NONE});
     reader->last_run_id = chunk->run_id;
     reader->profile->format_version = chunk->version;
     if (is_new(&log->streams.items[*index], chunk))
@@ -144,7 +155,8 @@ static void warn_of_unclosed(struct profile *profile, const struct log *log) {
     uint32_t count = 0;
     const struct image *first = NULL;
     ARRAY_FOR_EACH(stream, &log->streams)
-        if (stream->image != NONE && !profile->images.items[stream->image].is_complete && !count++)
+        if (stream->period != NONE && !stream->is_left_out &&
+            !profile->periods.items[stream->period].is_complete && !count++)
             first = &profile->images.items[stream->image];
     if (!first)
         return;
@@ -157,6 +169,20 @@ static void warn_of_unclosed(struct profile *profile, const struct log *log) {
                              profile->processes.items[first->process].pid, others));
 }
 
+static const char *describe_mode(unsigned modes) {
+    return modes == 1U << LOG_MODE_WALL ? "wall-clock time" : "CPU time";
+}
+
+// One log may hold both modes. Two logs that have no mode in common were given by mistake.
+static void require_common_mode(struct reader *reader, const struct log_damage *log) {
+    if (log->modes && reader->modes && !(log->modes & reader->modes))
+        fail("cannot merge %s, which holds %s, with %s, which holds %s", log->path,
+             describe_mode(log->modes), reader->mode_path, describe_mode(reader->modes));
+    if (!reader->modes)
+        reader->mode_path = log->path;
+    reader->modes |= log->modes;
+}
+
 void reader_add_log(struct reader *reader, const char *path) {
     struct log log = {.damage.path = path};
     struct chunk_reader chunks;
@@ -164,6 +190,7 @@ void reader_add_log(struct reader *reader, const char *path) {
     for (struct chunk chunk; chunk_reader_next(&chunks, &chunk);)
         read_chunk(reader, &log, &chunk);
     require_chunks(&chunks);
+    require_common_mode(reader, &log.damage);
     warn_of_damage(reader->profile, &chunks, &log.damage);
     warn_of_unclosed(reader->profile, &log);
     bool has_process = false;

@@ -9,6 +9,8 @@
 
 struct read_options {
     bool keep_samples;       // and not only their sums
+    bool keep_markers;       // and not only their counts
+    unsigned left_out_modes; // a bit for each enum log_mode whose streams are passed over
     uint64_t from_ns, to_ns; // time outside this range is left out
 };
 
@@ -20,14 +22,19 @@ struct reader {
 
     // What is shared between logs.
     struct map run_index, process_index, module_index, entry_index;
-    struct map image_index, thread_index; // of those that go on through several windows
+    struct map image_index, thread_index; // of those that go on through several streams
+    struct map setup_index, setting_index, marker_index, cause_index;
+    ARRAY(struct stall_keeper *) stall_keepers; // by thread; NULL for most
     struct map seen_streams; // (run id, stream id) -> the log that it was first found in
-    const char *mode_path;   // the first log that gave a mode
+    unsigned modes;          // a bit for each enum log_mode that was read
+    const char *mode_path;   // the first log that gave one
     uint64_t weight_ns;
 };
 
 void reader_init(struct reader *reader, struct read_options options, struct profile *profile,
                  struct recording *recording);
+
+// Also hands the profile its stalls, which are known only when all is read.
 void reader_deinit(struct reader *reader);
 
 void reader_add_log(struct reader *reader, const char *path);

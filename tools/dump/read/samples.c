@@ -23,9 +23,9 @@ static bool clip(const struct read_options *options, struct sample *sample) {
     return true;
 }
 
-static uint32_t traits_of(const struct entry *entry) {
-    return (uint32_t)entry->kind << 24 | (uint32_t)entry->state << 16 |
-           (uint32_t)entry->clock << 8 | entry->walk_end;
+static uint64_t traits_of(const struct entry *entry) {
+    return map_pair(entry->setup, (uint32_t)entry->kind << 24 | (uint32_t)entry->state << 16 |
+                                      (uint32_t)entry->clock << 8 | entry->walk_end);
 }
 
 // `likely` is NONE or an entry of the same stack, which usually saves the search.
@@ -43,7 +43,7 @@ static uint32_t find_entry(struct reader *reader, struct entry like, uint32_t li
 }
 
 // `like` describes the entry, with the count and weight to add to it.
-static void add_time(struct stream *stream, struct entry like, uint64_t at_ns,
+static void add_time(struct stream *stream, struct entry like, uint64_t at_ns, uint64_t stall_ns,
                      uint32_t *last_entry) {
     struct reader *reader = stream->reader;
     struct profile *profile = reader->profile;
@@ -54,7 +54,10 @@ static void add_time(struct stream *stream, struct entry like, uint64_t at_ns,
     thread->seen_cpu_ns += is_on_cpu ? like.weight_ns : 0;
     stream_saw_time(stream, at_ns);
 
-    struct sample sample = {.at_ns = at_ns, .weight_ns = like.weight_ns};
+    struct sample sample = {.at_ns = at_ns,
+                            .weight_ns = like.weight_ns,
+                            .stall_us = (uint32_t)lesser(stall_ns / 1000, UINT32_MAX)};
+    like.setup = stream->setup;
     if (!clip(&reader->options, &sample))
         return;
     sample.entry = *last_entry = find_entry(reader, like, *last_entry);
@@ -64,9 +67,12 @@ static void add_time(struct stream *stream, struct entry like, uint64_t at_ns,
     // A wait is one long sample, but it was measured period by period.
     double weight_ns = (double)sample.weight_ns,
            step_ns = weight_ns / (double)(like.count ? like.count : 1);
-    if (!is_on_cpu && profile->hz > 0 && step_ns > 1e9 / (double)profile->hz)
-        step_ns = 1e9 / (double)profile->hz;
+    uint64_t hz = stream_setup(stream)->hz;
+    if (!is_on_cpu && hz > 0 && step_ns > 1e9 / (double)hz)
+        step_ns = 1e9 / (double)hz;
     entry->weight_squares += weight_ns * step_ns;
+    if (stall_ns > 0)
+        stalls_add_sample(stream, &sample, excess(at_ns, stall_ns));
     if (reader->options.keep_samples)
         ARRAY_PUSH(&profile->samples, sample);
 }
@@ -84,6 +90,7 @@ void read_sample(struct stream *stream, struct fields *fields) {
     like.state = field_enumeration(fields);
     like.clock = field_enumeration(fields);
     like.walk_end = field_enumeration(fields);
+    uint64_t stall_ns = field_ns(fields);
     if (stream->sample_at_ns > FIELD_MOST_NS)
         fields_damage(fields);
     if (fields->is_damaged)
@@ -95,7 +102,9 @@ void read_sample(struct stream *stream, struct fields *fields) {
     like.stack = stack->stack;
     if (stack->is_cut)
         like.walk_end = WALK_END_LOG_DAMAGED;
-    add_time(stream, like, stream->sample_at_ns, &stack->last_entry);
+    else if (stream_setup(stream)->is_labels_only) // there was no walk that could fail
+        like.walk_end = LOG_WALK_WHOLE;
+    add_time(stream, like, stream->sample_at_ns, stall_ns, &stack->last_entry);
 }
 
 void read_lost(struct stream *stream, struct fields *fields) {
@@ -107,5 +116,5 @@ void read_lost(struct stream *stream, struct fields *fields) {
     if (fields->is_damaged)
         return;
     like.thread = stream_thread(stream, thread_id);
-    add_time(stream, like, seen_at_ns, &(uint32_t){NONE});
+    add_time(stream, like, seen_at_ns, 0, &(uint32_t){NONE});
 }

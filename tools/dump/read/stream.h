@@ -12,6 +12,7 @@ enum id_series { ID_THREAD, ID_MODULE, ID_FRAME, ID_STACK };
 struct log_damage {
     const char *path;
     uint64_t damaged_records, missing_chunks, undefined_ids, repeated_chunks;
+    unsigned modes; // a bit for each enum log_mode that it holds
 };
 
 // What a stack's id stands for. Reading time goes to cache misses, so all that a sample needs is
@@ -26,8 +27,10 @@ struct stream {
     struct reader *reader;
     struct log_damage *log;
     uint64_t run_id, id;
-    uint32_t image; // NONE until a record needs it
-    bool is_window; // its image may have other streams, in other logs
+    uint32_t image, period; // NONE until a record needs them
+    uint32_t setup;
+    bool is_left_out;
+    bool is_window; // its image may have other streams
     uint64_t earlier_cpu_ns, earlier_profiler_cpu_ns, earlier_startup_cpu_ns; // from those
     uint32_t next_sequence;
     struct map ids; // (series, id) -> row
@@ -44,15 +47,24 @@ struct stream {
 
 typedef void record_handler(struct stream *stream, struct fields *fields);
 
-// owners.c: who ran, and with what settings.
-record_handler read_process, read_property, read_recording, read_thread, read_thread_time,
-    read_process_time, read_notice, read_end;
+// settings.c
+record_handler read_property, read_recording;
+
+static inline const struct setup *stream_setup(const struct stream *stream) {
+    return &stream->reader->profile->setups.items[stream->setup];
+}
+
+// owners.c: who ran.
+record_handler read_process, read_thread, read_thread_time, read_process_time, read_notice,
+    read_end;
 
 // The stream's image, and the thread with this id. They make one up when its record was lost.
 struct image *stream_image(struct stream *stream);
 uint32_t stream_thread(struct stream *stream, uint32_t id);
 
-// Extends the stream's image to this time.
+struct period *stream_period(struct stream *stream);
+
+// Extends the stream's period to this time.
 void stream_saw_time(struct stream *stream, uint64_t at_ns);
 
 // code.c: modules, names, frames and stacks.
@@ -64,5 +76,20 @@ struct defined_stack *stream_stack(struct stream *stream, uint32_t id);
 
 // samples.c
 record_handler read_sample, read_lost;
+
+// markers.c
+record_handler read_marker, read_cause, read_lost_markers;
+
+// stalls.c
+record_handler read_stall;
+
+// Adds a sample, which its entry already holds, to the stall in which it lies.
+void stalls_add_sample(struct stream *stream, const struct sample *sample, uint64_t stall_start_ns);
+void stalls_hand_over(struct reader *reader);
+
+static inline bool is_in_range(const struct read_options *options, uint64_t start_at_ns,
+                               uint64_t duration_ns) {
+    return start_at_ns <= options->to_ns && start_at_ns + duration_ns >= options->from_ns;
+}
 
 #endif

@@ -22,25 +22,28 @@ struct heat {
     bool is_shown;
 };
 
-static const struct frame *self_frame(const struct profile *profile, const struct entry *entry) {
-    return profile_leaf(profile, profile_self_stack(profile, entry->stack));
-}
+// An entry's time, at the code that was running.
+struct hit {
+    const struct frame *frame; // the innermost
+    uint64_t weight_ns;
+};
+typedef ARRAY(struct hit) hit_array;
 
 static bool is_in_function(const struct frame *frame, const struct ranked *function) {
     return frame->module == function->first && frame->symbol_address == function->second &&
            frame->address - frame->symbol_address < LARGEST_FUNCTION_BYTES;
 }
 
-static struct heat *measure_heat(const struct profile *profile, const struct ranked *function,
+static struct heat *measure_heat(const hit_array *hits, const struct ranked *function,
                                  const instruction_array *instructions) {
     struct heat *heat = allocate(instructions->count, sizeof *heat);
-    ARRAY_FOR_EACH(entry, &profile->entries) {
-        const struct frame *frame = self_frame(profile, entry);
+    ARRAY_FOR_EACH(hit, hits) {
+        const struct frame *frame = hit->frame;
         uint32_t at = is_in_function(frame, function)
                           ? LAST_UP_TO(instructions, address, frame->address)
                           : NONE;
         if (at != NONE) {
-            heat[at].weight_ns += entry->weight_ns;
+            heat[at].weight_ns += hit->weight_ns;
             heat[at].frame = frame;
         }
     }
@@ -84,7 +87,7 @@ static void put_listing(struct screen *screen, const struct profile *profile,
 }
 
 static void put_instructions(struct screen *screen, const struct profile *profile,
-                             const struct ranked *function) {
+                             const hit_array *hits, const struct ranked *function) {
     const struct module *module = &profile->modules.items[function->first];
     if (!module->code_path[0]) {
         screen_put_paragraph(screen, STYLE_NOTE, 2,
@@ -96,8 +99,8 @@ static void put_instructions(struct screen *screen, const struct profile *profil
         return;
     }
     uint64_t last_address = function->second;
-    ARRAY_FOR_EACH(entry, &profile->entries) {
-        const struct frame *frame = self_frame(profile, entry);
+    ARRAY_FOR_EACH(hit, hits) {
+        const struct frame *frame = hit->frame;
         if (is_in_function(frame, function) && frame->address > last_address)
             last_address = frame->address;
     }
@@ -107,7 +110,7 @@ static void put_instructions(struct screen *screen, const struct profile *profil
         instructions.count > 0) {
         // Where the function ends is not known, so the listing ends with its last sample.
         instructions.count = LAST_UP_TO(&instructions, address, last_address) + 1;
-        struct heat *heat = measure_heat(profile, function, &instructions);
+        struct heat *heat = measure_heat(hits, function, &instructions);
         put_listing(screen, profile, &instructions, heat);
         free(heat);
     } else {
@@ -125,10 +128,13 @@ void write_assembly(const struct result *result, FILE *out) {
     if (!heading_begin_view(&screen, result, out))
         return;
     struct ranking functions = {0};
+    hit_array hits = {0};
+    uint32_t *bare = profile_stacks_without_labels(profile);
     ARRAY_FOR_EACH(entry, &profile->entries) {
-        uint32_t stack = profile_self_stack(profile, entry->stack);
+        uint32_t stack = bare[profile_self_stack(profile, entry->stack)];
+        ARRAY_PUSH(&hits, {profile_leaf(profile, stack), entry->weight_ns});
         while (profile_leaf(profile, stack)->inline_depth > 0)
-            stack = profile->stacks.items[stack].parent;
+            stack = bare[profile->stacks.items[stack].parent];
         const struct frame *frame = profile_leaf(profile, stack);
         if (frame->module != NONE)
             ranking_add(&functions, frame->module, frame->symbol_address, frame->function,
@@ -144,7 +150,9 @@ void write_assembly(const struct result *result, FILE *out) {
         screen_put(&screen, STYLE_HEADING, "%10s  ", text_duration(row->weight_ns));
         put_function(&screen, function, module_name_of(profile, function),
                      (struct function_marks){0});
-        put_instructions(&screen, profile, row);
+        put_instructions(&screen, profile, &hits, row);
     }
     ranking_deinit(&functions);
+    free(hits.items);
+    free(bare);
 }

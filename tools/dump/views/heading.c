@@ -13,19 +13,25 @@ void heading_put_quality(struct screen *screen, const char *label, const struct 
     }
 }
 
+const char *describe_recorded_time(const struct profile *profile) {
+    const char *text = text_duration(profile->recorded_ns);
+    if (profile->gaps.count == 0)
+        return text;
+    return text_format("%s (%s recordings over %s)", text, text_number(profile->gaps.count + 1),
+                       text_duration(profile->end_at_ns - profile->start_at_ns));
+}
+
 void heading_put_subject(struct screen *screen, const struct result *result) {
     const struct profile *profile = result->profile;
     const struct quality *quality = result->quality;
     screen_put(screen, STYLE_HEADING, "%s",
                shorten_end(profile_title(profile), LONGEST_TITLE_COLUMNS));
     screen_end_line(screen);
-    const char *text =
-        text_format("%s of %s in %s: %s, %s, %s", text_duration(profile->weight_ns),
-                    profile->mode == LOG_MODE_WALL ? "threads' wall-clock time" : "CPU time",
-                    text_duration(profile->end_at_ns - profile->start_at_ns),
-                    text_counted(quality->sampled.count, "sample", "samples"),
-                    text_counted(quality->process_count, "process", "processes"),
-                    text_counted(quality->thread_count, "thread", "threads"));
+    const char *text = text_format("%s of %s in %s: %s, %s, %s", text_duration(profile->weight_ns),
+                                   profile_time_name(profile), describe_recorded_time(profile),
+                                   text_counted(quality->sampled.count, "sample", "samples"),
+                                   text_counted(quality->process_count, "process", "processes"),
+                                   text_counted(quality->thread_count, "thread", "threads"));
     if (profile->log_count > 1)
         text = text_format("%s, %s", text, text_counted(profile->log_count, "log", "logs"));
     screen_put_paragraph(screen, STYLE_PLAIN, 2, text);
@@ -51,7 +57,11 @@ void put_function(struct screen *screen, const struct function *function, const 
         text_format("%s%s", marks.is_guess ? " ?" : "", marks.is_inlined ? " (inlined)" : "");
     size_t table_columns =
         screen->columns < WIDEST_TABLE_COLUMNS ? screen->columns : WIDEST_TABLE_COLUMNS;
-    bool shows_module = function->kind == FUNCTION_NAMED && module_name[0] &&
+    if (function->kind == FUNCTION_RUNTIME && function->file[0])
+        module_name = text_base_name(function->file);
+    else if (function_is_pushed(function))
+        module_name = function->kind == FUNCTION_LABEL ? "(label)" : "(runtime)";
+    bool shows_module = function->kind != FUNCTION_UNNAMED && module_name[0] &&
                         screen_room(screen, MODULE_COLUMNS) >= MODULE_COLUMNS;
     screen_put_name(screen, STYLE_PLAIN, function->name,
                     columns_of(suffix) + (shows_module ? MODULE_COLUMNS : 0));
@@ -61,6 +71,15 @@ void put_function(struct screen *screen, const struct function *function, const 
         screen_put(screen, STYLE_FAINT, "%s", module_name);
     }
     screen_end_line(screen);
+}
+
+const char *name_thread(const struct result *result, uint32_t index) {
+    const struct profile *profile = result->profile;
+    const struct thread *thread = &profile->threads.items[index];
+    if (profile->images.count == 1)
+        return thread->label;
+    const char *process = profile_image_of(profile, thread)->label;
+    return thread->is_main ? process : text_format("%s in %s", thread->label, process);
 }
 
 const char *module_name_of(const struct profile *profile, const struct function *function) {

@@ -7,6 +7,9 @@
 // "LABEL: " and the quality line, then its notes.
 void heading_put_quality(struct screen *screen, const char *label, const struct quality *quality);
 
+// "1.20 s", with the number of recordings when there are gaps between them.
+const char *describe_recorded_time(const struct profile *profile);
+
 // The command, how much time it took, and the filters in force.
 void heading_put_subject(struct screen *screen, const struct result *result);
 
@@ -21,6 +24,9 @@ struct function_marks {
 // Finishes a line with a function's name and marks and, where there is room, its module.
 void put_function(struct screen *screen, const struct function *function, const char *module_name,
                   struct function_marks marks);
+
+// A thread's label, with that of its process when there are several.
+const char *name_thread(const struct result *result, uint32_t index);
 
 // "" for what is not code.
 const char *module_name_of(const struct profile *profile, const struct function *function);

@@ -20,7 +20,9 @@ static void write_figures(struct json *json, const struct profile *profile,
         {"processes", quality->process_count},
         {"threads", quality->thread_count},
         {"start_unix_ns", profile->start_unix_ns},
-        {"duration_ns", profile->end_at_ns - profile->start_at_ns},
+        {"duration_ns", profile->recorded_ns},
+        {"span_ns", profile->end_at_ns - profile->start_at_ns},
+        {"recordings", profile->gaps.count + (profile->periods.count > 0)},
         {"samples", quality->sampled.count},
         {"lost_samples", quality->lost.count},
         {"truncated_samples", quality->truncated.count},
@@ -34,7 +36,11 @@ static void write_figures(struct json *json, const struct profile *profile,
         {"startup_ns", quality->startup_ns},
         {"cpu_ns", quality->cpu_ns},
         {"profiler_cpu_ns", quality->profiler_cpu_ns},
-        {"markers", 0}, // this format version has no record for them
+        {"markers", quality->marker_count},
+        {"lost_markers", quality->lost_markers},
+        {"stalls", quality->stalls.count},
+        {"stalled_ns", quality->stalls.total_ns},
+        {"longest_stall_ns", quality->stalls.longest_ns},
     };
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         json_unsigned(json_key(json, figures[i].key), figures[i].value);
@@ -99,7 +105,7 @@ void write_info(const struct result *result, FILE *out) {
     struct json json = {.out = out};
     json_begin_object(&json);
     json_string(json_key(&json, "command"), profile_title(profile));
-    json_string(json_key(&json, "mode"), profile->mode == LOG_MODE_WALL ? "wall" : "cpu");
+    json_string(json_key(&json, "mode"), profile_mode_name(profile));
     json_string(json_key(&json, "clock"), quality->clock);
     write_figures(&json, profile, quality);
     json_bool(json_key(&json, "complete"),
@@ -109,6 +115,9 @@ void write_info(const struct result *result, FILE *out) {
     ARRAY_FOR_EACH(setting, &profile->settings)
         json_string(json_key(&json, setting->name), setting->value);
     json_end_object(&json);
+    json_begin_array(json_key(&json, "changed_settings"));
+    write_texts(&json, &profile->changed_settings);
+    json_end_array(&json);
     write_modules(&json, profile);
     write_rank_list(&json, profile);
     json_string(json_key(&json, "quality"), quality->summary);

@@ -18,7 +18,7 @@ bool is_entry_code(const struct profile *profile, const struct call_tree *tree, 
                                         "thread_start"};
     const struct function *function = &profile->functions.items[tree->nodes.items[node].function];
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strcmp(function->name, names[i]) == 0)
+        if (function->kind == FUNCTION_NAMED && strcmp(function->name, names[i]) == 0)
             return true;
     return function->kind == FUNCTION_UNNAMED && tree->nodes.items[node].parent == 0 &&
            tree->nodes.items[node].self_ns == 0;
@@ -28,7 +28,8 @@ static bool is_nearly_all(uint64_t part_ns, uint64_t whole_ns) {
     return share_of(part_ns, whole_ns) >= NEARLY_ALL;
 }
 
-// Returns, for each function, the caller that has nearly the same time, or NONE.
+// Returns, for each function, the caller that has nearly the same time, or NONE. A label has none:
+// the programmer put it there in order to see it.
 static uint32_t *find_twin_callers(const struct profile *profile, const struct call_tree *tree,
                                    const struct function_time *times) {
     struct ranking calls = {0};
@@ -39,7 +40,8 @@ static uint32_t *find_twin_callers(const struct profile *profile, const struct c
     uint32_t *twin = allocate_indexes(profile->functions.count);
     ARRAY_FOR_EACH(call, &calls.rows) {
         uint64_t caller_ns = times[call->first].total_ns, callee_ns = times[call->second].total_ns;
-        if (twin[call->second] == NONE && twin[call->first] != call->second &&
+        bool is_chosen = function_is_pushed(&profile->functions.items[call->second]);
+        if (!is_chosen && twin[call->second] == NONE && twin[call->first] != call->second &&
             is_nearly_all(call->weight_ns, callee_ns) && is_nearly_all(callee_ns, caller_ns) &&
             is_nearly_all(caller_ns, callee_ns))
             twin[call->second] = (uint32_t)call->first;
@@ -66,7 +68,8 @@ bool *find_redundant_functions(const struct profile *profile, const struct call_
         uint32_t first = caller != NONE && chain[caller] != NONE ? chain[caller] : function;
         chain[function] = first;
         if (first == function)
-            is_trunk[first] = share_of(times[function].total_ns, profile->weight_ns) > 0.8;
+            is_trunk[first] = !function_is_pushed(&functions[first]) &&
+                              share_of(times[function].total_ns, profile->weight_ns) > 0.8;
         bool is_named = functions[function].kind != FUNCTION_UNNAMED;
         bool takes_over = speaker[first] == NONE || (is_named && is_trunk[first]) ||
                           (is_named && functions[speaker[first]].kind == FUNCTION_UNNAMED);

@@ -54,12 +54,15 @@ void write_lines(const struct result *result, FILE *out) {
     if (!heading_begin_view(&screen, result, out))
         return;
     struct ranking lines = {0}, modules = {0}, changed_files = {0};
+    uint32_t *bare = profile_stacks_without_labels(profile);
     ARRAY_FOR_EACH(entry, &profile->entries) {
         uint32_t stack = profile_self_stack(profile, entry->stack);
+        if (profile_leaf(profile, stack)->line == 0)
+            stack = bare[stack];
         // Optimisers give line 0 to code of mixed origin. If it is inlined, its call has a line.
         while (profile_leaf(profile, stack)->line == 0 &&
                profile_leaf(profile, stack)->inline_depth > 0)
-            stack = profile->stacks.items[stack].parent;
+            stack = bare[profile->stacks.items[stack].parent];
         const struct frame *frame = profile_leaf(profile, stack);
         uint32_t example = profile->stacks.items[stack].frame;
         if (frame->line > 0)
@@ -69,6 +72,7 @@ void write_lines(const struct result *result, FILE *out) {
             ranking_add(&modules, text_key(profile->modules.items[frame->module].name), 0, example,
                         entry->weight_ns);
     }
+    free(bare);
     put_modules_without_lines(&screen, profile, &modules);
     ranking_finish(&lines, rows_or(result, USUAL_ROWS));
     if (lines.rows.count > 0)

@@ -7,7 +7,7 @@
 #include "dump/views/landmarks.h"
 #include "dump/views/shorten.h"
 
-enum { PATH_COLUMN = 18, NAME_COLUMNS = 44, MOST_LINES = 2, MOST_SHOWN_FRAMES = 256 };
+enum { NAME_COLUMNS = 44, MOST_LINES = 2, MOST_SHOWN_FRAMES = 256 };
 
 // Whole stacks say most, but in a program with very varied stacks each has next to no time. So
 // paths are cut ever shorter until the top ones hold this share.
@@ -83,6 +83,14 @@ static void put_words(struct screen *screen, const text_array *words) {
     screen_end_line(screen);
 }
 
+void put_path(struct screen *screen, const struct profile *profile, const struct call_tree *tree,
+              uint32_t node, uint32_t length) {
+    text_array words = {0};
+    name_path(profile, tree, node, length, &words);
+    put_words(screen, &words);
+    free(words.items);
+}
+
 void put_hottest_paths(struct screen *screen, const struct profile *profile,
                        const struct call_tree *tree, uint32_t most_rows) {
     struct ranking paths = {0};
@@ -98,14 +106,10 @@ void put_hottest_paths(struct screen *screen, const struct profile *profile,
         if (share_of(shown_ns, paths.weight_ns) >= TELLING_SHARE)
             break;
     }
-    text_array words = {0};
     ARRAY_FOR_EACH(path, &paths.rows) {
-        words.count = 0;
-        name_path(profile, tree, path->example, length, &words);
         screen_put_share(screen, path->weight_ns, profile->weight_ns);
         screen_put(screen, STYLE_PLAIN, "%9s  ", text_duration(path->weight_ns));
-        put_words(screen, &words);
+        put_path(screen, profile, tree, path->example, length);
     }
-    free(words.items);
     ranking_deinit(&paths);
 }

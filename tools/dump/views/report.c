@@ -4,8 +4,10 @@
 #include "dump/views/heading.h"
 #include "dump/views/idle.h"
 #include "dump/views/landmarks.h"
+#include "dump/views/markers.h"
 #include "dump/views/paths.h"
 #include "dump/views/shorten.h"
+#include "dump/views/stalls.h"
 #include "dump/views/views.h"
 
 enum { SELF_ROWS = 10, TOTAL_ROWS = 8, PATH_ROWS = 4, IDLE_ROWS = 2, MOST_PARTS = 5 };
@@ -42,8 +44,8 @@ static const char *thread_of(const struct profile *profile, const struct entry *
 
 static const char *module_of(const struct profile *profile, const struct entry *entry) {
     const struct function *function = profile_leaf_function(profile, entry->stack);
-    if (function->kind == FUNCTION_LABEL)
-        return text_from("labels");
+    if (function_is_pushed(function))
+        return text_from(function->kind == FUNCTION_LABEL ? "labels" : "runtime functions");
     return function->module == NONE ? function->name : module_name_of(profile, function);
 }
 
@@ -155,7 +157,6 @@ static void put_idle_threads(struct screen *screen, const struct idle_split *spl
 
 static void put_time(struct report *report) {
     const struct profile *profile = report->profile;
-    call_tree_init(&report->tree, profile, CALLS_FOLD_RECURSION);
     report->times = function_times(profile, &report->tree);
     report->is_listed = allocate(profile->functions.count, sizeof(bool));
     choose_state_columns(report);
@@ -163,6 +164,8 @@ static void put_time(struct report *report) {
     put_split(report, "By program", program_of);
     put_split(report, "By thread", thread_of);
     put_split(report, "By module", module_of);
+    put_marker_counts(&report->screen, report->result);
+    put_stalls(&report->screen, report->result, &report->tree);
     put_by_self(report);
     put_by_total(report);
     screen_heading(&report->screen, "  share     time  hottest paths, callee < caller");
@@ -170,7 +173,6 @@ static void put_time(struct report *report) {
 
     free(report->is_listed);
     free(report->times);
-    call_tree_deinit(&report->tree);
 }
 
 void write_report(const struct result *result, FILE *out) {
@@ -192,8 +194,14 @@ void write_report(const struct result *result, FILE *out) {
                         text_counted(split.idle_thread_count, "idle thread", "idle threads"),
                         text_duration(split.idle.weight_ns)));
     put_balance(&report.screen, result->profile);
-    if (split.busy.weight_ns > 0)
+    call_tree_init(&report.tree, report.profile, CALLS_FOLD_RECURSION);
+    if (split.busy.weight_ns > 0) {
         put_time(&report);
+    } else {
+        put_marker_counts(&report.screen, result);
+        put_stalls(&report.screen, result, &report.tree);
+    }
+    call_tree_deinit(&report.tree);
     if (split.idle_thread_count > 0)
         put_idle_threads(&report.screen, &split);
     idle_split_deinit(&split);

@@ -12,6 +12,7 @@ void write_lines(const struct result *result, FILE *out);
 void write_assembly(const struct result *result, FILE *out);
 void write_ranks(const struct result *result, FILE *out);
 void write_threads(const struct result *result, FILE *out);
+void write_markers(const struct result *result, FILE *out);
 void write_folded(const struct result *result, FILE *out);
 void write_info(const struct result *result, FILE *out);
 

@@ -11,6 +11,7 @@ export const darkScheme = matchMedia("(prefers-color-scheme: dark)");
 export const TINTS = {
     program: { hue: 36, saturation: 92 },
     label: { hue: 56, saturation: 80 },
+    runtime: { hue: 338, saturation: 62 },
     kernel: { hue: 8, saturation: 78 },
     runnable: { hue: 265, saturation: 45 },
     waiting: { hue: 210, saturation: 28 },
@@ -25,6 +26,11 @@ export const STATE_TINTS = new Map([
     ["[kernel]", TINTS.kernel],
     ["[runnable]", TINTS.runnable],
     ["[waiting]", TINTS.waiting],
+]);
+
+const PUSHED_GROUPS = new Map([
+    ["label", "labels"],
+    ["runtime", "runtime functions"],
 ]);
 
 const STRONG = 1.25;
@@ -78,6 +84,7 @@ export class Colours {
     tintOf(func) {
         const { name, kind, module } = this.data.functions;
         if (kind[func] === "label") return TINTS.label;
+        if (kind[func] === "runtime") return TINTS.runtime;
         if (kind[func] === "state") return STATE_TINTS.get(name[func]) ?? TINTS.plain;
         return this.moduleTints.get(module[func]) ?? TINTS.plain;
     }
@@ -113,7 +120,7 @@ export class Colours {
         /** @type {Map<string, {ns: number, func: number}>} */
         const groups = new Map();
         selfNs.forEach((ns, func) => {
-            const group = module[func] || (kind[func] === "label" ? "labels" : name[func]);
+            const group = module[func] || (PUSHED_GROUPS.get(kind[func]) ?? name[func]);
             if (ns > 0) groups.set(group, { ns: ns + (groups.get(group)?.ns ?? 0), func });
         });
         const heaviest = [...groups]

@@ -7,7 +7,8 @@
  * @property {string[]} notes
  * @property {number} weightNs
  * @property {number} unfilteredWeightNs
- * @property {number} durationNs
+ * @property {string} timeName
+ * @property {string} recordedTime
  * @property {number} samples
  * @property {number} processes
  * @property {number} threads
@@ -29,7 +30,36 @@
  * @typedef {Record<"thread" | "node" | "firstSlice" | "sliceCount" | "weightNs", number[]>} Cells
  */
 
-/** @typedef {"program" | "library" | "label" | "owner" | "state" | "missing"} FunctionKind */
+/**
+ * Where and when a stack was taken. `thread` is -1 for one that has no time of its own.
+ * @typedef {{thread: number, on: string, startNs: number, stack: number}} Capture
+ */
+
+/**
+ * A marker or a stall.
+ * @typedef {object} EventFacts
+ * @property {string} name
+ * @property {string} text
+ * @property {number} [durationNs] absent from an instant
+ * @property {Capture | null} [cause] null when it is missing from the log
+ * @property {number} [blamedNs] of a stall: how much of it was spent in `stack`
+ * @typedef {Capture & EventFacts} TimedEvent
+ */
+
+/**
+ * @typedef {object} Events
+ * @property {number} markerCount with those that `markers` leaves out
+ * @property {number} stallCount likewise
+ * @property {TimedEvent[]} markers
+ * @property {TimedEvent[]} stalls
+ * @property {{parent: number[], name: number[]}} stacks
+ * @property {string[]} names
+ */
+
+/**
+ * @typedef {"program" | "library" | "label" | "runtime" | "owner" | "state" | "missing"} FunctionKind
+ */
+
 /** @typedef {{startNs: number, lengthNs: number, count: number}} Slices */
 /** @typedef {{baseNs: number, nowNs: number, isNoise: boolean}} Change */
 
@@ -52,7 +82,9 @@
  * @property {{parent: number[], func: number[], marks: number[]}} nodes
  * @property {Thread[]} threads
  * @property {Slices} slices
+ * @property {{startNs: number[], endNs: number[]}} gaps when nothing was recorded
  * @property {Cells} cells
+ * @property {Events} events
  * @property {Diff} [diff]
  */
 
@@ -64,4 +96,13 @@ export function readData() {
 /** @param {Change} change */
 export function changeSize({ baseNs, nowNs }) {
     return Math.abs(nowNs - baseNs);
+}
+
+/**
+ * How far along the timeline a moment lies, from 0 to 1.
+ * @param {Slices} slices
+ * @param {number} ns
+ */
+export function shareOfRun({ startNs, lengthNs, count }, ns) {
+    return Math.min(Math.max((ns - startNs) / (lengthNs * count), 0), 1);
 }

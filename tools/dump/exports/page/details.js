@@ -32,6 +32,7 @@ export function showDetails(box, tree) {
             );
             facts.push(`in all its calls: self ${self}, total ${total}`);
         }
+        if (functions.kind[box.func] === "label") facts.push("label");
         if (box.marks & MARK_INLINED) facts.push("inlined");
         if (box.marks & MARK_GUESS) facts.push("guessed by scanning the stack");
         facts.push(functions.module[box.func], functions.source[box.func]);

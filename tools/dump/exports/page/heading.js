@@ -7,14 +7,14 @@ import { counted, duration, percent } from "./words.js";
 const NOTES_IN_THE_OPEN = 2;
 
 /** @param {Data} data */
-function describeRun({ run, isWall }) {
-    const time = `${duration(run.weightNs)} of ${isWall ? "threads' wall-clock" : "CPU"} time`;
+function describeRun({ run }) {
+    const time = `${duration(run.weightNs)} of ${run.timeName}`;
     const counts = [
         counted(run.samples, "sample"),
         counted(run.processes, "process", "processes"),
         counted(run.threads, "thread"),
     ];
-    return `${time} in ${duration(run.durationNs)}: ${counts.join(", ")}.`;
+    return `${time} in ${run.recordedTime}: ${counts.join(", ")}.`;
 }
 
 /**

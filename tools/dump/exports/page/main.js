@@ -6,6 +6,7 @@ import { diffColumns, profileColumns } from "./columns.js";
 import { readData } from "./data.js";
 import { showDetails } from "./details.js";
 import { byId, showLegend } from "./dom.js";
+import { EventLanes } from "./events.js";
 import { FlameGraph } from "./flame.js";
 import { showHeading } from "./heading.js";
 import { Profile } from "./profile.js";
@@ -22,6 +23,7 @@ const searchField = byId("search", HTMLInputElement);
 const invertBox = byId("invert", HTMLInputElement);
 const picker = new ThreadPicker(data.threads, onThreads);
 const timeline = new Timeline(profile, onSelection);
+const lanes = new EventLanes(data);
 
 let times = profile.times(picker.selection(), null);
 /** @type {Uint8Array | null} for each node, whether its stack holds a marked function */
@@ -114,6 +116,7 @@ function onSelection() {
 }
 
 function onThreads() {
+    lanes.show(picker.selection());
     timeline.show(picker.selection(), markedNodes);
     onSelection();
 }
@@ -143,6 +146,7 @@ function onReset() {
     searchField.value = "";
     invertBox.checked = false;
     picker.reset();
+    lanes.show(picker.selection());
     timeline.select(0, data.slices.count);
     flame.zoom(flame.tree.root);
     onSelection();
@@ -168,6 +172,7 @@ document.addEventListener("keydown", onShortcut);
 darkScheme.addEventListener("change", () => {
     showTimes();
     timeline.draw();
+    lanes.draw();
 });
 
 // A comparison is of whole runs: a part of one would not fit its figures.
@@ -176,4 +181,5 @@ if (diff)
 showHeading(data);
 showTimes();
 showMarks();
+lanes.show(picker.selection());
 flame.skipTrunk();

@@ -1,5 +1,6 @@
 // Activity over time, and the choice of a range: by dragging, or in the two number fields.
 import { STATE_TINTS, shade, TINTS } from "./colours.js";
+import { shareOfRun } from "./data.js";
 import { beginDrawing, byId, showLegend, themeColour } from "./dom.js";
 
 /** @import { Profile, SliceRange } from "./profile.js" */
@@ -171,6 +172,13 @@ export class Timeline {
 
         pen.fillStyle = themeColour("panel");
         pen.fillRect(0, 0, width, chartHeight);
+        const { gaps } = this.profile.data;
+        const gapColour = themeColour("line");
+        pen.fillStyle = gapColour;
+        gaps.startNs.forEach((startNs, gap) => {
+            const left = width * shareOfRun(this.slices, startNs);
+            pen.fillRect(left, 0, width * shareOfRun(this.slices, gaps.endNs[gap]) - left, chartHeight);
+        });
         for (let slice = 0; slice < count; slice++) {
             const isSelected = !this.range || (this.range.first <= slice && slice < this.range.end);
             pen.globalAlpha = isSelected ? 1 : 0.25;
@@ -195,6 +203,7 @@ export class Timeline {
         showLegend("timeline-legend", [
             { text: `${unit}, 0 to ${most}` },
             ...layers.filter((_, index) => this.activity[index]?.some((ns) => ns > 0)),
+            ...(gaps.startNs.length > 0 ? [{ text: "not recorded", colour: gapColour }] : []),
             { text: "Drag to select a range" },
         ]);
     }

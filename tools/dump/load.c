@@ -1,0 +1,53 @@
+#include "dump/load.h"
+
+#include "dump/base/message.h"
+#include "dump/model/accounts.h"
+#include "dump/model/periods.h"
+#include "dump/read/reader.h"
+#include "dump/symbols/names.h"
+
+static bool needs_dwarf(const struct options *options) {
+    if (options->format->flags & FORMAT_NEEDS_LINES)
+        return true;
+    return !options->assembly.no_inline && (filter_matches_frames(&options->filter) ||
+                                            !(options->format->flags & FORMAT_NEEDS_NO_DWARF));
+}
+
+static void read_logs(const text_array *paths, struct read_options options, struct profile *profile,
+                      struct recording *recording) {
+    struct reader reader;
+    reader_init(&reader, options, profile, recording);
+    ARRAY_FOR_EACH(path, paths)
+        reader_add_log(&reader, *path);
+    if (options.left_out_modes && !reader.modes)
+        fail("nothing in %s was recorded in the mode that --mode asks for", paths->items[0]);
+    reader_deinit(&reader);
+}
+
+void load_profile(const struct options *options, bool is_base, struct profile *profile) {
+    struct filter filter = options->filter;
+    if (is_base) // a pid means nothing in another run
+        filter.pids.count = 0;
+    unsigned flags = options->format->flags;
+    struct read_options reading = {.keep_samples = flags & FORMAT_NEEDS_SAMPLES,
+                                   .keep_markers = (flags & FORMAT_NEEDS_MARKERS) ||
+                                                   filter_matches_frames(&filter),
+                                   .left_out_modes = filter.left_out_modes,
+                                   .from_ns = filter.from_ns,
+                                   .to_ns = filter.to_ns};
+    struct recording recording = {0};
+    read_logs(is_base ? &options->base_logs : &options->logs, reading, profile, &recording);
+
+    periods_close(profile);
+    accounts_close(profile);
+    if (!filter_has_range(&filter)) // nobody knows when that time was spent
+        accounts_add_not_sampled(profile, reading.keep_samples);
+    filter_threads(&filter, is_base, profile);
+    periods_summarise(profile, (struct time_span){filter.from_ns, filter.to_ns});
+    recording_mark_used(&recording, profile);
+    names_resolve(&recording, profile, &options->paths, needs_dwarf(options));
+    assemble_profile(&recording, options->assembly, profile);
+    recording_deinit(&recording);
+    filter_stacks(&filter, is_base, profile);
+    profile_settle(profile);
+}
