@@ -54,6 +54,31 @@ def recorded(tmp_path_factory):
     return record([compile_program("named.c", folder / "named"), "3000000"], folder / "log")
 
 
-@pytest.fixture(params=["mixed", "waiting", "hostile", "recorded"])
+@pytest.fixture(scope="session")
+def eventful(tmp_path_factory):
+    """One second, less a pause. It has labels, one of them between inlined frames, and a stall."""
+    log = Log()
+    process = log.process(image_key=1)
+    editor = process.thread("editor", 101)
+    module = process.module("/nowhere/inlined", b"id")
+    process.add(logs.NAMED_MODULE, "/nowhere/inlined", b"id", 0, 0, 2)
+    for address, inner in (0x10, []), (0x20, ["parse", "a.c", 9, "a.c", 8]):
+        process.add(logs.NAMED_ADDRESS, address, 0, 1 + len(inner) // 5,
+                    "main", "a.c", 3, "a.c", 1, *inner)
+    request = process.label("request", process.frame(module, 0x10))
+    script = process.runtime_function("render", "view.lua", 12)
+    process.sample([process.frame(module, 0x20), request, script], 100)
+    process.marker("click", "<b>left</b> {marker.name}", frames="main;on_click")
+    process.cause(7, "run;type;invalidate", editor)
+    process.heartbeat().sample("main;save;pack", 200).heartbeat(idle=True)
+    process.sample("main;reflow", 300).marker("layout", "3 boxes", 200, "main;reflow", cause=7)
+    process.end(logs.BY_PAUSE)
+    later = log.process(image_key=1, start_at=800 * MS)
+    later.sample("main;paint", 100).marker("paint", cause=8, thread=later.thread("editor", 101, 0))
+    later.sample("main;paint", 100)
+    return Profile(log.save(tmp_path_factory.mktemp("eventful") / "log"))
+
+
+@pytest.fixture(params=["mixed", "waiting", "hostile", "recorded", "eventful"])
 def any_profile(request):
     return request.getfixturevalue(request.param)

@@ -148,3 +148,16 @@ def test_a_run_without_samples_still_loads(viewer, tmp_path):
 def test_what_a_filter_removed_is_not_in_the_file(mixed):
     strings = json.loads(mixed.dump("--format=firefox", "--ignore=parse"))["shared"]["stringArray"]
     assert "compare" in strings and "scan" not in strings
+
+
+def test_markers_have_their_times_text_and_cause_and_a_stall_is_jank(viewer, eventful):
+    main, = (thread for thread in threads_of(viewer.load(eventful)) if thread["name"] == "app")
+    rows = viewer.ask("thread", "markers", "--list", "--thread", main["threadHandle"])["flatMarkers"]
+    assert [(row["name"], row["start"], row.get("duration"), row["label"]) for row in rows] == [
+        ("click", 100, None, "<b>left</b> {marker.name}"), ("Jank", 100, 200, "Jank"),
+        ("layout", 400, 200, "3 boxes")]
+    assert rows[2]["data"] == {"text": "3 boxes", "causedOn": "editor (tid 101)",
+                               "ownStack": "reflow < main"}
+    for row, names in (rows[0], ["on_click", "main"]), (rows[2], ["invalidate", "type", "run"]):
+        stack = viewer.ask("marker", "info", row["handle"])["stack"]
+        assert ([frame["name"] for frame in stack["frames"]], stack["capturedAt"]) == (names, 100)

@@ -284,3 +284,55 @@ def test_a_hundred_thousand_stacks_stay_exact_in_a_small_document(open_page, tmp
     page.drag_timeline(0.02, 0.08)
     page.search("/^a[0-9]$/")
     assert list(shares(page)) == ["a0"]
+
+
+def point_at_event(page, lane, across):
+    """The lines about the marker or stall at this place."""
+    page.move("#events", across, 14 * lane + 7).perform()
+    page.settle()
+    return page.find("#event-details").text.splitlines()
+
+
+def test_markers_and_stalls_lie_below_their_time_with_their_details(open_page, eventful):
+    page = open_page(eventful)
+    assert page.text("#events-legend").startswith("3 markers · 1 stall")
+    assert point_at_event(page, 0, 0.2) == [
+        "Stall", "At 0.100000 s for 200 ms on app (tid 100)", "100% in pack < save < main"]
+    assert point_at_event(page, 1, 0.1) == [
+        "click", "<b>left</b> {marker.name}", "At 0.100000 s on app (tid 100)",
+        "Stack: on_click < main"]
+    assert point_at_event(page, 2, 0.59)[2:] == [
+        "At 0.400000 s for 200 ms on app (tid 100)", "Stack: reflow < main",
+        "Cause, at 0.100000 s on editor (tid 101): invalidate < type < run"]
+    assert point_at_event(page, 2, 0.65) == []
+    assert "not recorded" in page.text("#timeline-legend")
+    assert "in 800 ms (2 recordings over 1.00 s)" in page.text("#summary")
+
+
+def test_the_keyboard_steps_through_the_markers_of_the_chosen_threads(open_page, eventful):
+    page = open_page(eventful)
+    page.find("#events").send_keys(Keys.LEFT, Keys.LEFT)
+    assert page.text("#event-details b") == "layout"
+    page.click_text("editor (tid 101)")
+    page.find("#events").send_keys(Keys.RIGHT)
+    assert page.find("#event-details").text.splitlines()[::2] == ["paint",
+                                                                  "Cause: missing from the log"]
+
+
+def test_a_flood_of_markers_is_thinned_and_hides_no_rare_one(open_page, tmp_path):
+    log = Log()
+    process = log.process()
+    for serial in range(30_000):
+        process.wait(1).marker("rare" if serial == 15_001 else "tick")
+    page = open_page(Profile(log.save(tmp_path / "log")))
+    assert page.text("#events-legend").startswith("10,001 of 30,000 markers")
+    assert point_at_event(page, 1, 0.5)[0] == "rare"
+
+
+def test_labels_and_runtime_functions_have_colours_of_their_own(open_page, eventful):
+    page = open_page(eventful)
+    page.click_text("request")
+    assert page.details() == ("request", "100 ms (12.5%) · self 0 · label")
+    page.click_text("render")
+    assert page.details()[1].endswith("view.lua:12")
+    assert "runtime functions 12.5%" in page.text("#flame-legend")

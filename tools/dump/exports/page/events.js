@@ -137,7 +137,9 @@ export class EventLanes {
         if (stack >= 0) facts.push(`${title} ${this.spell(stack)}`);
         if (cause === null) facts.push("Cause: missing from the log");
         if (cause)
-            facts.push(`Cause, at ${moment(cause.startNs)} on ${cause.on}: ${this.spell(cause.stack)}`);
+            facts.push(
+                `Cause, at ${moment(cause.startNs)} on ${cause.on}: ${this.spell(cause.stack)}`,
+            );
         return facts.filter(Boolean);
     }
 

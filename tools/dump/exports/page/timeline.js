@@ -177,7 +177,12 @@ export class Timeline {
         pen.fillStyle = gapColour;
         gaps.startNs.forEach((startNs, gap) => {
             const left = width * shareOfRun(this.slices, startNs);
-            pen.fillRect(left, 0, width * shareOfRun(this.slices, gaps.endNs[gap]) - left, chartHeight);
+            pen.fillRect(
+                left,
+                0,
+                width * shareOfRun(this.slices, gaps.endNs[gap]) - left,
+                chartHeight,
+            );
         });
         for (let slice = 0; slice < count; slice++) {
             const isSelected = !this.range || (this.range.first <= slice && slice < this.range.end);
