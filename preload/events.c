@@ -92,7 +92,7 @@ bool events_step_aside(void) {
 static void restart_worker(struct turn turn) {
     if (!atomic_load(&channel.has_failed) && worker_link_start(turn, REQUEST_CONTINUE) == 0 &&
         worker_link_await(turn)) {
-        if (!atomic_load(&channel.is_sampling))
+        if (!atomic_load(&channel.may_sample))
             sampler_start_clocks();
     } else {
         clocks_stop_all(&channel);

@@ -54,6 +54,10 @@ static void become_new_process(void) {
     atomic_store(&process->setup_cpu_ns, 0);
     process->begins_run = process->is_first_of_run = process->has_new_settings = false;
     process->is_forked = true;
+    atomic_store(&channel.recording.toggle_count, 0);
+    // A thread that was unloading a library is gone.
+    atomic_store(&channel.frame_rules.unloads_ended,
+                 atomic_load(&channel.frame_rules.unloads_begun));
     channel.logged_cpu_ns = 0;
     channel.log.last_words_bytes = 0;
 }

@@ -19,6 +19,8 @@ enum field {
     FIELD_START_MONOTONIC_NS,
     FIELD_OUT_FINGERPRINT,
     FIELD_SETTINGS_FINGERPRINT,
+    FIELD_SCHEDULE_ORIGIN_NS,
+    FIELD_STARTS_LATE,
 
     // These pass from one image of a process to the next, and are otherwise 0.
     FIELD_PID,
@@ -35,6 +37,9 @@ static uint64_t fields[FIELD_COUNT];
 static char child_entry[ENTRY_BYTES], next_image_entry[ENTRY_BYTES];
 static char *const standing_letter = child_entry + sizeof RUN_VARIABLE;
 static const char *library_name;
+
+// prof_start may change the channel's, but a new program takes all from its environment.
+static char published_pattern[PATH_MAX];
 
 static const char hex_digits[] = "0123456789abcdef";
 
@@ -67,7 +72,7 @@ static void format(char *entry, char standing, const uint64_t values[FIELD_COUNT
             *at++ = hex_digits[values[i] >> shift & 15];
         *at++ = ':';
     }
-    stpcpy(at, channel.run.path_pattern);
+    stpcpy(at, published_pattern);
 }
 
 // 0 when PROFILE_OUT is unset, which keeps a descendant in its run.
@@ -121,11 +126,17 @@ bool run_join_or_begin(void) {
         channel.run.id = fields[FIELD_RUN_ID];
         channel.run.start_unix_ns = fields[FIELD_START_UNIX_NS];
         channel.run.start_monotonic_ns = fields[FIELD_START_MONOTONIC_NS];
+        channel.run.starts_late = fields[FIELD_STARTS_LATE];
         stpcpy(channel.run.path_pattern, path);
     }
     uint64_t inherited_settings = fields[FIELD_SETTINGS_FINGERPRINT];
     fields[FIELD_SETTINGS_FINGERPRINT] = settings_fingerprint(environ);
-    return !path || fields[FIELD_SETTINGS_FINGERPRINT] != inherited_settings;
+    bool has_new_settings = !path || fields[FIELD_SETTINGS_FINGERPRINT] != inherited_settings;
+    if (has_new_settings)
+        fields[FIELD_SCHEDULE_ORIGIN_NS] =
+            path ? process->start_ns : channel.run.start_monotonic_ns;
+    channel.run.schedule_origin_ns = fields[FIELD_SCHEDULE_ORIGIN_NS];
+    return has_new_settings;
 }
 
 // Our item in a list of preloads. Its start is NULL when there is none.
@@ -201,6 +212,8 @@ static void put_entries(char *preload_entry, char **initial_environment) {
 void run_publish(const char *library_path, char **initial_environment) {
     const char *slash = strrchr(library_path, '/');
     library_name = slash ? slash + 1 : library_path;
+    stpcpy(published_pattern, channel.run.path_pattern);
+    fields[FIELD_STARTS_LATE] = channel.run.starts_late;
     fields[FIELD_RUN_ID] = channel.run.id;
     fields[FIELD_START_UNIX_NS] = channel.run.start_unix_ns;
     fields[FIELD_START_MONOTONIC_NS] = channel.run.start_monotonic_ns;

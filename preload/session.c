@@ -8,11 +8,14 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "channel/pool_memory.h"
 #include "events.h"
 #include "forks.h"
+#include "libprof/log_format.h"
 #include "rank.h"
 #include "report.h"
 #include "run.h"
+#include "sampler/actions.h"
 #include "sampler/next.h"
 #include "sampler/presence.h"
 #include "sampler/threads.h"
@@ -63,7 +66,7 @@ static void describe_process(char **arguments) {
 // Returns NULL, or why it failed; that is empty when the worker has said so itself.
 static const char *start_worker(void) {
     const char *problem;
-    if (!sampler_map_pool())
+    if (!pool_memory_fit(&channel, true))
         return "cannot map memory for samples";
     const struct worker_calls *calls = worker_loader_load(&problem);
     if (!calls)
@@ -81,6 +84,26 @@ static const char *start_worker(void) {
     return atomic_load(&channel.has_failed) ? "" : "opening the log takes too long";
 }
 
+// A descendant may be born before, during or after the time that its run records.
+static void plan_recording(void) {
+    const struct settings *settings = &channel.settings;
+    struct recording *recording = &channel.recording;
+    channel.run.starts_late |= settings->start_ns != 0;
+    if (settings->start_ns == START_MANUAL)
+        return;
+    uint64_t now_ns = channel.process.start_ns;
+    uint64_t start_ns = channel.run.schedule_origin_ns + settings->start_ns;
+    uint64_t stop_ns = settings->duration_ns ? start_ns + settings->duration_ns : 0;
+    if (settings->start_ns > 0 && now_ns < start_ns) {
+        recording->start_due_ns = start_ns;
+    } else if (stop_ns == 0 || now_ns < stop_ns) {
+        recording->start_ns = settings->start_ns ? start_ns : 0;
+        recording->stop_due_ns = stop_ns;
+        atomic_store(&recording->counts_waits, settings->mode == LOG_MODE_WALL);
+        atomic_store(&recording->state, RECORDING_RUNNING);
+    }
+}
+
 static void begin_recording(char **arguments, char **initial_environment) {
     struct process *process = &channel.process;
     process->start_ns = sys_clock_ns(CLOCK_MONOTONIC);
@@ -92,6 +115,9 @@ static void begin_recording(char **arguments, char **initial_environment) {
     settings_read(&channel.settings, environ, process->has_new_settings ? report : NULL);
     process->cpu_base_ns = channel.logged_cpu_ns = MIN(process->cpu_base_ns, process_cpu_ns);
     process->startup_cpu_ns = MIN(process_cpu_ns - process->cpu_base_ns, thread_cpu_ns);
+
+    plan_recording();
+    actions_set_toggle((int)channel.settings.toggle);
 
     const char *problem = start_worker();
     run_publish(worker_loader_own_path(), initial_environment);

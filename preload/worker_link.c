@@ -16,6 +16,9 @@ void worker_link_connect(const struct worker_calls *calls, size_t host_tls_bytes
     worker = calls;
 }
 
+bool worker_link_is_connected(void) { return worker != NULL; }
+uint64_t worker_link_now_ns(void) { return worker->now_ns(); }
+
 void worker_link_after_fork(void) {
     atomic_store(&line.word, 0);
     atomic_store(&channel.worker_gate.word, 0);

@@ -14,6 +14,11 @@ struct turn {
 
 void worker_link_connect(const struct worker_calls *calls, size_t host_tls_bytes);
 
+bool worker_link_is_connected(void);
+
+// The monotonic clock, at its cheapest. Only once connected.
+uint64_t worker_link_now_ns(void);
+
 // In a forked child, which has no worker thread.
 void worker_link_after_fork(void);
 

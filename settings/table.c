@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "libprof/log_format.h"
+#include "settings/signals.h"
 
 #define PREFIX SETTING_PREFIX
 #define KIB UINT64_C(1024)
@@ -27,6 +28,7 @@ static const struct word sizes[] = {
 };
 static const struct word durations[] = {
     {"", SECOND},
+    {"us", SECOND / 1000000},
     {"ms", SECOND / 1000},
     {"s", SECOND},
     {"sec", SECOND},
@@ -37,6 +39,10 @@ static const struct word durations[] = {
     {0},
 };
 static const struct word never[] = {{"never", 0}, {"off", 0}, {"0", 0}, {0}};
+static const struct word endless[] = {{"forever", 0}, {"none", 0}, {"off", 0}, {"0", 0}, {0}};
+static const struct word starts[] = {{"now", 0}, {"manual", START_MANUAL}, {0}};
+static const struct word stacks[] = {
+    {"native", STACKS_NATIVE}, {"labels", STACKS_LABELS}, {"combined", STACKS_COMBINED}, {0}};
 static const struct word switches[] = {{"1", 1},     {"yes", 1}, {"on", 1}, {"true", 1},
                                        {"y", 1},     {"0", 0},   {"no", 0}, {"off", 0},
                                        {"false", 0}, {"n", 0},   {0}};
@@ -64,6 +70,9 @@ const struct setting setting_table[] = {
     {PREFIX "CLOCK", FIELD(clock), KIND_WORD, clocks, .fallback = "auto",
      .accepts = "auto, timer or perf",
      .meaning = "timer uses no perf events; perf tries them even under a seccomp filter"},
+    {PREFIX "STACKS", FIELD(stacks), KIND_WORD, stacks, .fallback = "combined",
+     .accepts = "native, labels or combined",
+     .meaning = "what a stack holds: functions, the program's own labels, or both"},
     {PREFIX "STACK_LIMIT", FIELD(stack_limit_bytes), KIND_QUANTITY, sizes, KIB, KIB << 20,
      .fallback = "8M", .accepts = "a size from 1k to 1G",
      .meaning = "the most stack bytes copied for one sample"},
@@ -73,6 +82,19 @@ const struct setting setting_table[] = {
     {PREFIX "DEBUG_DIRS", FIELD(debug_dirs), KIND_TEXT, .fallback = "",
      .accepts = "colon-separated folders",
      .meaning = "where separate debug files are looked for, before the system's"},
+    {PREFIX "THREADS", FIELD(threads), KIND_TEXT, .fallback = "",
+     .accepts = "comma-separated globs",
+     .meaning = "record only threads with such names, as in worker*,io"},
+    {PREFIX "START", FIELD(start_ns), KIND_QUANTITY, durations, 0, 365 * DAY, .other_words = starts,
+     .fallback = "now", .accepts = "now, manual, or a delay such as 5s",
+     .meaning = "when to start; manual waits for prof_start or the toggle"},
+    {PREFIX "DURATION", FIELD(duration_ns), KIND_QUANTITY, durations, SECOND / 1000, 365 * DAY,
+     .other_words = endless, .fallback = "forever",
+     .accepts = "forever, or a time of at least 1ms, such as 500ms, 30s or 2m",
+     .meaning = "stop this long after each start or resume"},
+    {PREFIX "TOGGLE", FIELD(toggle), KIND_SIGNAL, .fallback = "none",
+     .accepts = "none, or a signal that is free for it, such as USR2, 12 or RTMIN+3",
+     .meaning = "a signal that starts, pauses and resumes the process that it reaches"},
     {PREFIX "ROTATE", FIELD(rotate_ns), KIND_QUANTITY, durations, SECOND, 365 * DAY,
      .other_words = never, .fallback = "never",
      .accepts = "never, or a time of at least 1s, such as 60s or 1h",
@@ -106,6 +128,8 @@ bool setting_apply(const struct setting *setting, struct text text, struct setti
         return value_of_word(text, setting->words, number);
     case KIND_WORD_SET:
         return value_of_word_set(text, setting->words, number);
+    case KIND_SIGNAL:
+        return value_of_signal(text, number);
     case KIND_QUANTITY:
         if (setting->other_words && value_of_word(text, setting->other_words, number))
             return true;

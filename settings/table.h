@@ -17,6 +17,7 @@ enum setting_kind {
     KIND_WORD,
     KIND_WORD_SET,
     KIND_QUANTITY,
+    KIND_SIGNAL,
 };
 
 struct setting {

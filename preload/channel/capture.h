@@ -1,4 +1,5 @@
-// A capture is one sample as the handler takes it: registers and stack bytes, not yet unwound.
+// A capture is one sample as the handler takes it: registers, labels and stack bytes, not yet
+// unwound.
 //
 // Every capture has a record in its thread's ring, which keeps them in order. The capture itself
 // follows in that record while the ring is at most half full, and lies in the pool otherwise.
@@ -9,6 +10,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "channel/labels.h"
 #include "channel/pool.h"
 #include "channel/ring.h"
 #include "registers.h"
@@ -31,16 +33,22 @@ enum { CAPTURE_MAX_SEGMENTS = 2 };
 
 struct capture {
     uint64_t monotonic_ns, weight_ns;
+    uint64_t heartbeat_ns; // the thread's last, or 0
     uint32_t module_generation;
-    uint8_t state; // enum log_state
-    uint8_t clock; // enum log_clock
-    uint8_t segment_count;
+    uint8_t state;         // enum log_state
+    uint8_t clock;         // enum log_clock
+    uint8_t segment_count; // 0 when only labels are wanted
+    struct label_extent labels[LABEL_OWNER_COUNT];
     uintptr_t registers[ARCH_REGISTER_COUNT];
     struct capture_segment segments[CAPTURE_MAX_SEGMENTS];
-    uint8_t stack[]; // the segments' bytes, one after the other
+    _Alignas(8) uint8_t bytes[]; // each stack of labels, then each segment
 };
 
-// Room for a capture with so many stack bytes, or NULL. ring_commit must follow.
+static inline size_t capture_label_bytes(const struct label_extent labels[LABEL_OWNER_COUNT]) {
+    return (size_t)labels[LABELS_OF_PROGRAM].bytes + labels[LABELS_OF_RUNTIME].bytes;
+}
+
+// Room for a capture with so many bytes of labels and stack, or NULL. ring_commit must follow.
 struct capture *capture_reserve(struct ring *ring, struct pool *pool, size_t stack_bytes);
 
 // True when so much is waiting in front of this capture that the worker should not sleep on.

@@ -6,6 +6,8 @@
 #ifndef CHANNEL_CHANNEL_H
 #define CHANNEL_CHANNEL_H
 
+#include "channel/frame_rules.h"
+#include "channel/glob.h"
 #include "channel/lock.h"
 #include "channel/pool.h"
 #include "channel/slots.h"
@@ -27,7 +29,28 @@ enum {
 struct run {
     uint64_t id;
     uint64_t start_unix_ns, start_monotonic_ns;
+    uint64_t schedule_origin_ns; // monotonic; PROFILE_START counts from here
+    bool starts_late; // not with its first process, so any process may have to begin the log
     char path_pattern[PATH_MAX]; // absolute, with PROFILE_OUT's placeholders still in it
+};
+
+// The host sets this up before the worker starts, and from then on only the worker changes it:
+//
+//   STOPPED -> RUNNING             prof_start, the toggle, or the end of a delay
+//   RUNNING -> PAUSED -> RUNNING   prof_pause and prof_resume, or the toggle
+//   RUNNING or PAUSED -> STOPPED   prof_stop, the end of the duration, or a failed write
+//
+// A stream is open exactly while it is RUNNING, and the settings change only while it is STOPPED.
+enum recording_state { RECORDING_STOPPED, RECORDING_RUNNING, RECORDING_PAUSED };
+
+struct recording {
+    _Atomic uint32_t state;             // enum recording_state
+    _Atomic uint32_t number;            // advances before each start or resume
+    uint64_t start_ns;                  // monotonic; 0 when it began with the run
+    uint64_t start_due_ns, stop_due_ns; // monotonic; 0 when nothing is due
+    _Atomic bool counts_waits;          // it is RUNNING, in wall mode
+    _Atomic bool host_handles_toggle;   // so a pending one must be left for it
+    _Atomic uint32_t toggle_count;      // signals that the worker has yet to act on
 };
 
 struct process {
@@ -70,6 +93,10 @@ enum request_kind {
     REQUEST_EXPECT_MODULE, // the file `text` is about to be loaded
     REQUEST_PIN_MODULES,   // the module with handle `number`, or others, may soon be gone
     REQUEST_RETIRE_MODULES,
+    REQUEST_START, // with `settings`; `number` says that their path is new
+    REQUEST_STOP,
+    REQUEST_PAUSE,
+    REQUEST_RESUME,
 };
 
 // One host thread at a time asks, and the worker answers:
@@ -85,6 +112,8 @@ struct request {
     _Atomic pid_t asker;
     enum request_kind kind;
     uintptr_t number;
+    const struct settings *settings;
+    int result; // of the last four kinds: 0, or a negative errno value
     char text[PATH_MAX];
 };
 
@@ -95,17 +124,21 @@ struct channel {
     struct settings settings;
     struct run run;
     struct process process;
+    struct recording recording;
     size_t page_bytes;
     uint64_t tick_ns;
 
     struct slot_table slots;
     struct pool pool;
-    _Atomic bool is_sampling;
+    void *pool_memory;
+    _Atomic size_t marker_pool_bytes; // the part of the pool that markers hold
+    _Atomic bool may_sample;          // SIGPROF is ours, and there is a worker
     _Atomic bool perf_is_off;
     _Atomic bool filter_forbids_perf; // a seccomp filter that we have read would kill for it
     _Atomic bool has_failed;          // the log is out of reach for good
     _Atomic uint32_t timer_count, perf_event_count;
     _Atomic uint32_t unsampled_thread_count; // threads that got no slot or no timer
+    _Atomic uint32_t lost_marker_count;      // of threads that have no slot
 
     // Captures carry the generation, and modules the generations in which they were loaded.
     _Atomic uint32_t module_generation;
@@ -124,7 +157,34 @@ struct channel {
     // Lines for stderr, which the worker does not have.
     struct ring messages;
     _Alignas(8) uint8_t message_bytes[MESSAGE_RING_BYTES];
+
+    struct frame_rules frame_rules;
 };
+
+static inline bool channel_is_recording(const struct channel *shared) {
+    return atomic_load(&shared->recording.state) == RECORDING_RUNNING &&
+           atomic_load(&shared->may_sample);
+}
+
+// Signal context too. Copies the name that the thread was last seen to have.
+static inline void slot_read_name(const struct slot *slot, uint64_t name[THREAD_NAME_BYTES / 8]) {
+    for (size_t i = 0; i < THREAD_NAME_BYTES / 8; i++)
+        name[i] = atomic_load_explicit(&slot->name[i], memory_order_relaxed);
+}
+
+static inline void slot_write_name(struct slot *slot, const uint64_t name[THREAD_NAME_BYTES / 8]) {
+    for (size_t i = 0; i < THREAD_NAME_BYTES / 8; i++)
+        atomic_store_explicit(&slot->name[i], name[i], memory_order_relaxed);
+}
+
+// Signal context too. Whether PROFILE_THREADS admits that name.
+static inline bool channel_admits(const struct channel *shared, const struct slot *slot) {
+    if (!shared->settings.threads[0])
+        return true;
+    uint64_t name[THREAD_NAME_BYTES / 8];
+    slot_read_name(slot, name);
+    return glob_list_matches(shared->settings.threads, (const char *)name);
+}
 
 // Signal context too. Wakes the worker if it rests at least as deeply as `from`.
 static inline void channel_wake_worker(struct channel *shared, enum worker_rest from) {
@@ -137,7 +197,7 @@ static inline void channel_wake_worker(struct channel *shared, enum worker_rest 
         sys_wake(&shared->worker_rest);
 }
 
-// The one symbol that libprof.so looks up in the worker. Both calls run on a host thread.
+// The one symbol that libprof.so looks up in the worker. Its calls run on a host thread.
 #define WORKER_CALLS_SYMBOL "libprof_worker_calls"
 
 struct worker_calls {
@@ -152,6 +212,9 @@ struct worker_calls {
 
     // Waits until the kernel has let go of the thread, which must be on its way out.
     void (*await_thread_exit)(void);
+
+    // The monotonic clock, through the vDSO, and not through whatever the host has put before it.
+    uint64_t (*now_ns)(void);
 };
 
 #endif

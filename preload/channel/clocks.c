@@ -5,9 +5,22 @@
 // The kernel looks at CPU timers only on its tick, so anything this short fires on every tick.
 enum { TIMER_INTERVAL_NS = 10 * 1000 };
 
-bool clocks_are_wanted(const struct channel *shared, const struct slot *slot) {
-    return atomic_load(&shared->is_sampling) && atomic_load(&slot->state) == SLOT_LIVE &&
+static bool may_tick(const struct channel *shared, const struct slot *slot) {
+    return atomic_load(&shared->may_sample) && atomic_load(&slot->state) == SLOT_LIVE &&
            !atomic_load(&slot->refuses_ticks);
+}
+
+bool clocks_are_wanted(const struct channel *shared, const struct slot *slot) {
+    return atomic_load(&shared->recording.state) == RECORDING_RUNNING && may_tick(shared, slot);
+}
+
+struct cpu_reading clocks_read(pid_t tid) {
+    struct cpu_reading now;
+    now.exact_ns = sys_clock_ns(sys_thread_clock(tid, CPU_EXACT));
+    uint64_t both_ns = sys_clock_ns(sys_thread_clock(tid, CPU_USER_AND_SYSTEM));
+    now.user_ns = sys_clock_ns(sys_thread_clock(tid, CPU_USER));
+    now.system_ns = both_ns > now.user_ns ? both_ns - now.user_ns : 0;
+    return now;
 }
 
 // Each timer counts as a pending signal, and the host needs its share of those.
@@ -34,23 +47,48 @@ static void delete_timer(struct channel *shared, int timer) {
     atomic_fetch_sub(&shared->timer_count, 1);
 }
 
-void clocks_start_timer(struct channel *shared, struct slot *slot) {
-    if (!clocks_are_wanted(shared, slot) || atomic_load(&slot->timer))
-        return;
+// False when the kernel refuses.
+static bool arm_timer(struct channel *shared, struct slot *slot) {
     int timer = 0, none = 0;
-    if (!create_timer(shared, atomic_load(&slot->tid), &timer)) {
-        atomic_fetch_add(&shared->unsampled_thread_count, 1);
-        atomic_store(&slot->wants_perf, true);
-        channel_wake_worker(shared, WORKER_NAPPING);
-        return;
-    }
+    pid_t tid = atomic_load(&slot->tid);
+    if (!create_timer(shared, tid, &timer))
+        return false;
+    struct cpu_reading now = clocks_read(tid);
+    atomic_store(&slot->origin.exact_ns, now.exact_ns);
+    atomic_store(&slot->origin.user_ns, now.user_ns);
+    atomic_store(&slot->origin.system_ns, now.system_ns);
     atomic_fetch_add(&slot->clock_epoch, 1);
     static const struct itimerspec every_tick = {{0, TIMER_INTERVAL_NS}, {0, TIMER_INTERVAL_NS}};
     SYS(timer_settime, timer, 0, &every_tick, NULL);
     if (!atomic_compare_exchange_strong(&slot->timer, &none, timer + 1))
         delete_timer(shared, timer);
-    if (!clocks_are_wanted(shared, slot))
-        clocks_stop(shared, slot);
+    return true;
+}
+
+void clocks_start_timer(struct channel *shared, struct slot *slot) {
+    // Whoever stops a timer looks again, since a restart may have counted on it meanwhile.
+    while (clocks_are_wanted(shared, slot) && !atomic_load(&slot->timer)) {
+        bool is_armed = arm_timer(shared, slot);
+        if (!clocks_are_wanted(shared, slot)) {
+            clocks_stop(shared, slot);
+        } else if (!is_armed) {
+            atomic_fetch_add(&shared->unsampled_thread_count, 1);
+            atomic_store(&slot->wants_perf, true);
+            channel_wake_worker(shared, WORKER_NAPPING);
+            return;
+        }
+    }
+}
+
+void clocks_renew(struct channel *shared, struct slot *slot) {
+    clocks_stop(shared, slot);
+    clocks_start_timer(shared, slot);
+}
+
+void clocks_tick_once(struct channel *shared) {
+    FOR_EACH_SLOT(slot, &shared->slots)
+    if (may_tick(shared, slot) && arm_timer(shared, slot) && !may_tick(shared, slot))
+        clocks_renew(shared, slot);
 }
 
 void clocks_adopt_perf_event(struct channel *shared, struct slot *slot, void *page,
@@ -75,13 +113,13 @@ void clocks_stop(struct channel *shared, struct slot *slot) {
 }
 
 void clocks_start_all(struct channel *shared) {
-    atomic_store(&shared->is_sampling, true);
+    atomic_store(&shared->may_sample, true);
     FOR_EACH_SLOT(slot, &shared->slots)
     clocks_start_timer(shared, slot);
 }
 
 void clocks_stop_all(struct channel *shared) {
-    atomic_store(&shared->is_sampling, false);
+    atomic_store(&shared->may_sample, false);
     FOR_EACH_SLOT(slot, &shared->slots)
     clocks_stop(shared, slot);
 }

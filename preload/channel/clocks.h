@@ -20,7 +20,21 @@ void clocks_adopt_perf_event(struct channel *shared, struct slot *slot, void *pa
 
 void clocks_stop(struct channel *shared, struct slot *slot);
 
-// Turns sampling on or off for every thread.
+// Stops them and then starts the timer, which a new perf event may follow, if clocks are wanted.
+void clocks_renew(struct channel *shared, struct slot *slot);
+
+// Gives each thread that runs one more tick, though none is wanted, so that it prints our messages.
+void clocks_tick_once(struct channel *shared);
+
+struct cpu_reading {
+    uint64_t exact_ns;           // the scheduler's count
+    uint64_t user_ns, system_ns; // the ticks that landed in each
+};
+
+// For a thread of this process, or the caller when `tid` is 0.
+struct cpu_reading clocks_read(pid_t tid);
+
+// Allows or forbids sampling, and starts or stops every thread's clocks to match.
 void clocks_start_all(struct channel *shared);
 void clocks_stop_all(struct channel *shared);
 

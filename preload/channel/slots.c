@@ -1,5 +1,6 @@
 #include "channel/slots.h"
 
+#include "channel/markers.h"
 #include "channel/sys.h"
 
 // The first slots keep their rings when they are freed, so that most new threads map nothing.
@@ -53,6 +54,11 @@ void slots_free(struct slot_table *table, struct slot *slot) {
     if (ring_bytes && offset >= SLOTS_THAT_KEEP_RINGS * sizeof *slot) {
         slot->ring.bytes = NULL; // first, so that a child forked now never sees a stale address
         SYS(munmap, ring_bytes, SLOT_RING_BYTES);
+    }
+    void *marker_bytes = slot->markers.bytes;
+    if (marker_bytes) {
+        ring_init(&slot->markers, NULL, 0);
+        SYS(munmap, marker_bytes, MARKER_RING_BYTES);
     }
     atomic_store(&slot->state, SLOT_FREE);
 }

@@ -15,6 +15,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "channel/labels.h"
 #include "channel/ring.h"
 
 enum slot_state { SLOT_FREE, SLOT_CLAIMED, SLOT_LIVE, SLOT_ENDED };
@@ -31,7 +32,8 @@ struct thread_launch {
 // A stack as the log knows it.
 struct logged_stack {
     uint32_t id;
-    uint32_t end; // enum log_walk_end
+    uint32_t end;          // enum log_walk_end
+    uint64_t heartbeat_ns; // the last before it was taken, or 0
 };
 
 // What wall mode knows of a thread's time off the CPU; see worker/waits.h.
@@ -52,10 +54,18 @@ struct wait_notes {
 struct slot_notes {
     uint32_t log_id; // 0 until the log knows the thread
     uint32_t perf_tried_epoch;
-    uint64_t logged_cpu_ns; // its CPU clock as last logged, or 0
+    uint64_t logged_cpu_ns;   // its CPU clock as last logged, or 0
+    uint64_t excluded_ns;     // what PROFILE_THREADS leaves out of that
+    uint64_t name_checked_ns; // monotonic
+    bool is_left_alone;       // by wall mode, for its name
     bool has_new_samples;
     char name[THREAD_NAME_BYTES]; // as logged
     struct wait_notes waits;
+};
+
+// A thread's clocks when its timer was started.
+struct clock_origin {
+    _Atomic uint64_t exact_ns, user_ns, system_ns;
 };
 
 struct slot {
@@ -65,21 +75,32 @@ struct slot {
     uint64_t start_ns, end_ns; // monotonic
     uint64_t cpu_base_ns;      // the part of its CPU clock that is not this stream's
     _Atomic uintptr_t stack_lowest, stack_top; // both 0 when unknown
-    uint64_t start_cpu_ns, final_cpu_ns;       // its CPU clock at those times
+    uint64_t start_cpu_ns,
+        final_cpu_ns; // its CPU clock at those times; the first in wall mode only
     _Atomic uint64_t name[THREAD_NAME_BYTES / 8];
 
     _Atomic int timer;               // 1 plus the kernel's id; 0 for none
     _Atomic(void *) perf_page;       // the mapping that keeps the perf event alive
     _Atomic uint32_t perf_period_ns; // 0 while the timer alone serves
     _Atomic uint32_t clock_epoch;    // advances whenever the timer is started
+    struct clock_origin origin;      // stored before the epoch advances
     _Atomic bool wants_perf;         // it has run long enough to be worth a perf event
     _Atomic bool refuses_ticks;      // its clocks must stay off for now
-    _Atomic bool is_in_handler;
+    // Each is set before the thread looks whether a recording runs. Whoever ends one does the
+    // reverse, and may then count on the settings, the pool and the rings being left alone.
+    _Atomic bool is_in_handler, is_in_call;
     _Atomic bool takes_sigprof; // the host's own SIGPROF may be handed to it
 
     _Atomic uint32_t guessed_stack_bytes; // how much to copy of a stack with unknown bounds
     _Atomic uint32_t lost_count;
     _Atomic uint64_t lost_ns;
+
+    _Atomic uint64_t excluded_ns; // CPU time under a name that PROFILE_THREADS leaves out
+
+    _Atomic(struct thread_labels *) labels; // the thread unmaps them as it ends
+    _Atomic uint64_t heartbeat_ns;
+    struct ring markers; // the thread maps its bytes for the first marker
+    _Atomic uint32_t lost_marker_count;
 
     struct thread_launch launch;
     struct slot_notes notes;
@@ -102,10 +123,14 @@ struct slot_table {
         for (struct slot * (slot_) = group_->slots, *end_ = (slot_) + atomic_load(&group_->used);  \
              (slot_) < end_; (slot_)++)
 
+static inline bool slot_is_busy(const struct slot *slot) {
+    return atomic_load(&slot->is_in_handler) || atomic_load(&slot->is_in_call);
+}
+
 // A slot with an empty ring, or NULL when memory is short. Uses no allocator and no lock.
 struct slot *slots_claim(struct slot_table *table);
 
-// Makes a slot FREE. Its clocks must be stopped and its ring drained.
+// Makes a slot FREE. Its clocks must be stopped and its rings drained.
 void slots_free(struct slot_table *table, struct slot *slot);
 
 #endif

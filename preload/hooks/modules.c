@@ -22,10 +22,14 @@ void *before_dlopen(const char *path, int flags) {
 static void after_unloading(bool should_ask) {
     if (!should_ask || !events_tell_worker(REQUEST_RETIRE_MODULES, 0, NULL))
         atomic_fetch_add(&channel.module_generation, 1);
+    atomic_fetch_add(&channel.frame_rules.unloads_ended, 1);
 }
+
+static void before_unloading(void) { atomic_fetch_add(&channel.frame_rules.unloads_begun, 1); }
 
 EXPORT int dlclose(void *handle) {
     bool is_heard = events_tell_worker(REQUEST_PIN_MODULES, (uintptr_t)handle, NULL);
+    before_unloading();
     int result = NEXT(dlclose)(handle);
     after_unloading(is_heard);
     return result;
@@ -35,6 +39,7 @@ EXPORT int dlclose(void *handle) {
 EXPORT int iconv_close(iconv_t converter) {
     if (atomic_load(&channel.has_unscanned_captures))
         events_tell_worker(REQUEST_PIN_MODULES, 0, NULL);
+    before_unloading();
     int result = NEXT(iconv_close)(converter);
     after_unloading(atomic_load(&channel.has_unscanned_captures));
     return result;

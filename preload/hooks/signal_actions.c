@@ -9,7 +9,7 @@
 // The System V calls are deprecated, and still in use.
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
-static bool sigprof_interrupts; // as siginterrupt left it
+static bool interrupts_calls[NSIG]; // as siginterrupt left it
 
 EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *previous) {
     if (number == SIGPROF)
@@ -21,8 +21,8 @@ EXPORT int sigaltstack(const stack_t *stack, stack_t *previous) {
     return alternate_stack_change(stack, previous);
 }
 
-// libc's simpler calls reach its sigaction directly, so for SIGPROF they are made again here.
-static sighandler_t set_sigprof_handler(sighandler_t handler, unsigned flags, signal_set mask) {
+// libc's simpler calls reach its sigaction directly, so for our signals they are made again here.
+static sighandler_t set_handler(int number, sighandler_t handler, unsigned flags, signal_set mask) {
     if (handler == SIG_ERR) {
         errno = EINVAL;
         return SIG_ERR;
@@ -30,19 +30,20 @@ static sighandler_t set_sigprof_handler(sighandler_t handler, unsigned flags, si
     struct sigaction action = {.sa_handler = handler, .sa_flags = (int)flags}, previous;
     *(signal_set *)&action.sa_mask = mask;
     masks_settle_foreign_child();
-    return actions_change(SIGPROF, &action, &previous) == 0 ? previous.sa_handler : SIG_ERR;
+    return actions_change(number, &action, &previous) == 0 ? previous.sa_handler : SIG_ERR;
 }
 
 EXPORT sighandler_t signal(int number, sighandler_t handler) {
-    if (number != SIGPROF)
+    if (!actions_stand_in_for(number))
         return NEXT(signal)(number, handler);
-    return set_sigprof_handler(handler, sigprof_interrupts ? 0 : SA_RESTART, SIGNAL_BIT(SIGPROF));
+    return set_handler(number, handler, interrupts_calls[number] ? 0 : SA_RESTART,
+                       SIGNAL_BIT(number));
 }
 
 EXPORT sighandler_t sysv_signal(int number, sighandler_t handler) {
-    if (number != SIGPROF)
+    if (!actions_stand_in_for(number))
         return NEXT(sysv_signal)(number, handler);
-    return set_sigprof_handler(handler, SA_RESETHAND | SA_NODEFER, 0);
+    return set_handler(number, handler, SA_RESETHAND | SA_NODEFER, 0);
 }
 
 #define ALIAS(name, target) \
@@ -53,38 +54,37 @@ ALIAS(ssignal, signal);
 ALIAS(__sysv_signal, sysv_signal);
 
 EXPORT int sigignore(int number) {
-    if (number != SIGPROF)
+    if (!actions_stand_in_for(number))
         return NEXT(sigignore)(number);
-    return set_sigprof_handler(SIG_IGN, 0, 0) == SIG_ERR ? -1 : 0;
+    return set_handler(number, SIG_IGN, 0, 0) == SIG_ERR ? -1 : 0;
 }
 
 EXPORT sighandler_t sigset(int number, sighandler_t handler) {
-    if (number != SIGPROF)
+    if (!actions_stand_in_for(number))
         return NEXT(sigset)(number, handler);
     struct sigaction previous = {.sa_handler = SIG_ERR};
     masks_settle_foreign_child();
     if (handler == SIG_HOLD)
-        actions_change(SIGPROF, NULL, &previous);
+        actions_change(number, NULL, &previous);
     else
-        previous.sa_handler = set_sigprof_handler(handler, 0, 0);
-    sigset_t sigprof, mask;
-    sigemptyset(&sigprof);
-    sigaddset(&sigprof, SIGPROF);
+        previous.sa_handler = set_handler(number, handler, 0, 0);
+    sigset_t only, mask;
+    sigemptyset(&only);
+    sigaddset(&only, number);
     int how = handler == SIG_HOLD ? SIG_BLOCK : SIG_UNBLOCK;
-    if (previous.sa_handler == SIG_ERR ||
-        masks_change(NEXT(sigprocmask), how, &sigprof, &mask) != 0)
+    if (previous.sa_handler == SIG_ERR || masks_change(NEXT(sigprocmask), how, &only, &mask) != 0)
         return SIG_ERR;
-    return sigismember(&mask, SIGPROF) ? SIG_HOLD : previous.sa_handler;
+    return sigismember(&mask, number) ? SIG_HOLD : previous.sa_handler;
 }
 
 EXPORT int siginterrupt(int number, int interrupts) {
-    if (number != SIGPROF)
+    if (!actions_stand_in_for(number))
         return NEXT(siginterrupt)(number, interrupts);
     struct sigaction action;
     masks_settle_foreign_child();
-    if (actions_change(SIGPROF, NULL, &action) != 0)
+    if (actions_change(number, NULL, &action) != 0)
         return -1;
-    sigprof_interrupts = interrupts;
+    interrupts_calls[number] = interrupts;
     action.sa_flags = interrupts ? action.sa_flags & ~SA_RESTART : action.sa_flags | SA_RESTART;
-    return actions_change(SIGPROF, &action, NULL);
+    return actions_change(number, &action, NULL);
 }

@@ -4,6 +4,7 @@
 #include "sampler/presence.h"
 #include "sampler/signal/handler.h"
 #include "sampler/signal/host_sigprof.h"
+#include "sampler/signal/toggle.h"
 
 // sigaction under a name that sanitizers leave alone; they would defer our handler.
 int __sigaction(int number, const struct sigaction *action, struct sigaction *previous);
@@ -154,10 +155,53 @@ static int change_other(int number, const struct sigaction *action, struct sigac
     return result;
 }
 
+// Our handler runs as the host's would, since it calls that.
+static int change_toggle(int number, const struct sigaction *action, struct sigaction *previous) {
+    signal_handler *known_handler = atomic_load(&toggle.handler);
+    int known_flags = atomic_load(&toggle.flags);
+    struct sigaction ours;
+    if (action && !presence_is_foreign()) {
+        ours = *action;
+        if (action->sa_sigaction != handle_toggle) { // which a raw system call may have shown it
+            atomic_store(&toggle.flags, action->sa_flags);
+            atomic_store(&toggle.handler, action->sa_sigaction);
+            atomic_store(&channel.recording.host_handles_toggle, is_function(action->sa_sigaction));
+        }
+        int flags = is_function(action->sa_sigaction) ? action->sa_flags : SA_RESTART | SA_ONSTACK;
+        ours.sa_flags = (flags & (int)~SA_RESETHAND) | SA_SIGINFO;
+        ours.sa_sigaction = handle_toggle;
+        action = &ours;
+    }
+    int result = change_other(number, action, previous);
+    if (result == 0 && previous && previous->sa_sigaction == handle_toggle) {
+        previous->sa_sigaction = known_handler;
+        previous->sa_flags = known_flags | (known_handler ? previous->sa_flags & HAS_RESTORER : 0);
+    }
+    return result;
+}
+
+void actions_set_toggle(int number) {
+    int former = atomic_load(&toggle.number);
+    struct sigaction hosts;
+    if (number == former)
+        return;
+    if (former && change_toggle(former, NULL, &hosts) == 0)
+        change_other(former, &hosts, NULL);
+    atomic_store(&toggle.number, number);
+    if (number && change_other(number, NULL, &hosts) == 0)
+        change_toggle(number, &hosts, NULL);
+}
+
+bool actions_stand_in_for(int number) {
+    return number == SIGPROF || (number > 0 && number == atomic_load(&toggle.number));
+}
+
 int actions_change(int number, const struct sigaction *action, struct sigaction *previous) {
     if (number == SIGPROF && presence_is_active())
         return change_sigprof(action, previous);
     if (number == SIGPROF || number <= 0 || number >= NSIG)
         return NEXT(sigaction)(number, action, previous);
+    if (actions_stand_in_for(number))
+        return change_toggle(number, action, previous);
     return change_other(number, action, previous);
 }

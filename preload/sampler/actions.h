@@ -15,6 +15,13 @@ void actions_install(void);
 // sigaction as the host should see it.
 int actions_change(int number, const struct sigaction *action, struct sigaction *previous);
 
+// Makes this signal the toggle, or none for 0. The host's own action for it stays in view, and its
+// handler still runs. One caller at a time.
+void actions_set_toggle(int number);
+
+// Whether the kernel may have a handler of ours where the host sees its own.
+bool actions_stand_in_for(int number);
+
 // Whether the kernel has our handler, which only a foreign child needs to ask.
 bool actions_are_ours(void);
 

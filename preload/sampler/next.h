@@ -34,6 +34,12 @@
     X(dlopen, NULL)               \
     X(dlclose, NULL)              \
     X(iconv_close, NULL)          \
+    X(_dl_find_object, NULL)      \
+    X(longjmp, NULL)              \
+    X(_longjmp, NULL)             \
+    X(siglongjmp, NULL)           \
+    X(__longjmp_chk, NULL)        \
+    X(confstr, NULL)              \
     X(_exit, NULL)                \
     X(execve, NULL)               \
     X(execvpe, NULL)              \

@@ -2,37 +2,23 @@
 
 #include <sys/auxv.h>
 #include <sys/param.h>
-#include <sys/resource.h>
 
 #include "channel/clocks.h"
+#include "channel/pool_memory.h"
 #include "sampler/actions.h"
 #include "sampler/alternate_stack.h"
 #include "sampler/masks.h"
 #include "sampler/presence.h"
-#include "sampler/signal/handler.h"
 #include "sampler/signal/host_sigprof.h"
 #include "sampler/signal/say.h"
 #include "sampler/threads.h"
 
 enum {
-    // The pool holds two of the largest copies, and this much for ordinary ones.
-    POOL_BASE_BYTES = 4 << 20,
-
-    // Under a limit on address space or data, the pool takes no more than this fraction of it.
-    POOL_SHARE_OF_LIMIT = 32,
-
     // Time for a handler on another thread to get from its last store to its return.
     HANDLER_EXIT_NS = 1000 * 1000,
 };
 
 #define SCARCE_ADDRESS_SPACE_BYTES (UINT64_C(16) << 30)
-
-static uint64_t address_space_bytes(void) {
-    struct rlimit64 space = {RLIM64_INFINITY, 0}, data = {RLIM64_INFINITY, 0};
-    SYS(prlimit64, 0, RLIMIT_AS, NULL, &space);
-    SYS(prlimit64, 0, RLIMIT_DATA, NULL, &data);
-    return MIN(MIN(space.rlim_cur, data.rlim_cur), UINTPTR_MAX);
-}
 
 bool sampler_install(void) {
     struct timespec tick = {0, 0};
@@ -48,32 +34,14 @@ bool sampler_install(void) {
     return true;
 }
 
-bool sampler_map_pool(void) {
-    uint64_t *limit_bytes = &channel.settings.stack_limit_bytes;
-    uint64_t pool_bytes =
-        MIN(2 * *limit_bytes + POOL_BASE_BYTES, address_space_bytes() / POOL_SHARE_OF_LIMIT);
-    size_t block_count = (size_t)(pool_bytes / POOL_BLOCK_BYTES) + 1;
-    size_t memory_bytes = pool_memory_bytes(block_count);
-    void *memory = sys_map(memory_bytes);
-    if (!memory)
-        return false;
-    SYS(madvise, memory, memory_bytes, MADV_WIPEONFORK);
-    SYS(madvise, memory, memory_bytes, MADV_DONTDUMP);
-    pool_init(&channel.pool, memory, block_count);
-    *limit_bytes = MIN(*limit_bytes, pool_bytes / 2);
-    return true;
-}
-
 void sampler_start_clocks(void) {
     clocks_start_all(&channel);
     if (atomic_load(&channel.has_failed)) // the worker may have given up meanwhile
         clocks_stop_all(&channel);
-    if (this_thread.slot)
-        handler_restart_history();
 }
 
 bool sampler_lend_sigprof(void) {
-    bool was_sampling = presence_is_active() && atomic_load(&channel.is_sampling);
+    bool was_sampling = presence_is_active() && atomic_load(&channel.may_sample);
     if (presence_is_active()) {
         clocks_stop_all(&channel);
         actions_withdraw();
@@ -97,19 +65,20 @@ void sampler_after_fork(signal_set real_mask) {
     for (size_t block = 0; block < channel.pool.block_count; block++)
         if (atomic_load(&channel.pool.claimed[block])) // where the kernel cannot wipe
             atomic_store(&channel.pool.claimed[block], 0);
-    atomic_store(&channel.is_sampling, false);
+    atomic_store(&channel.marker_pool_bytes, 0);
+    atomic_store(&channel.may_sample, false);
     threads_after_fork();
     host_sigprof_show_blocked(was_blocked, real_mask);
 }
 
-// A handler sets its flag and then reads is_sampling; clocks_stop_all and this do the reverse.
+// A handler sets its flag and then reads may_sample; clocks_stop_all and this do the reverse.
 static void await_other_handlers(void) {
     bool has_other_threads = false;
     FOR_EACH_SLOT(slot, &channel.slots) {
         if (slot == this_thread.slot || atomic_load(&slot->state) != SLOT_LIVE)
             continue;
         has_other_threads = true;
-        for (int i = 0; i < PATIENCE_WAITS && atomic_load(&slot->is_in_handler); i++)
+        for (int i = 0; i < PATIENCE_WAITS && slot_is_busy(slot); i++)
             sys_sleep(HANDLER_EXIT_NS);
     }
     if (has_other_threads)
@@ -166,6 +135,4 @@ void sampler_take_back(struct inheritance inheritance) {
         masks_unblock();
     if (inheritance.has_silenced)
         host_sigprof_resume_clocks();
-    if (inheritance.has_silenced && this_thread.slot)
-        handler_restart_history();
 }

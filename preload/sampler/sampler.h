@@ -7,13 +7,11 @@
 // Takes SIGPROF over, so that threads can be entered. Uses no allocator, and starts no clock.
 bool sampler_install(void);
 
-// Maps the pool, once the settings are known, and lowers the stack limit to what it can hold.
-bool sampler_map_pool(void);
-
 // In a forked child that is to be recorded. Async-signal-safe, as is the rest.
 // `real_mask` is the one that the thread forked with.
 void sampler_after_fork(signal_set real_mask);
 
+// From now on threads have clocks whenever a recording runs.
 void sampler_start_clocks(void);
 
 // Around a call in which libc changes SIGPROF's action by itself. The second takes what the first

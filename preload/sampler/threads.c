@@ -5,7 +5,7 @@
 #include <sys/resource.h>
 
 #include "channel/clocks.h"
-#include "libprof/log_format.h"
+#include "channel/markers.h"
 #include "sampler/alternate_stack.h"
 #include "sampler/masks.h"
 #include "sampler/presence.h"
@@ -53,25 +53,31 @@ static void enter(struct slot *slot, uint64_t cpu_base_ns) {
     if (!presence_is_active() || pthread_setspecific(exit_key, slot) != 0 ||
         (!this_thread.alternate_stack && !alternate_stack_install())) {
         atomic_fetch_add(&channel.unsampled_thread_count, 1);
-        atomic_store(&slot->state, SLOT_FREE);
+        threads_give_back(slot);
         return;
     }
     atomic_store(&slot->tid, sys_thread_id());
     slot->start_ns = sys_clock_ns(CLOCK_MONOTONIC);
-    slot->start_cpu_ns = sys_clock_ns(sys_thread_clock(0, CPU_EXACT));
+    bool is_wall_mode = atomic_load(&channel.recording.counts_waits);
+    slot->start_cpu_ns = is_wall_mode ? sys_clock_ns(sys_thread_clock(0, CPU_EXACT)) : 0;
     slot->cpu_base_ns = cpu_base_ns;
     atomic_store(&slot->stack_lowest, this_thread.stack.lowest);
     atomic_store(&slot->stack_top, this_thread.stack.top);
     atomic_store(&slot->wants_perf, false);
     atomic_store(&slot->refuses_ticks, false);
     atomic_store(&slot->guessed_stack_bytes, FIRST_GUESSED_STACK_BYTES);
+    atomic_store(&slot->excluded_ns, 0);
+    atomic_store(&slot->heartbeat_ns, 0);
+    atomic_store(&slot->is_in_call, false);
+    atomic_store(&slot->labels, this_thread.labels);
+    this_thread.may_not_have_labels = false;
+    this_thread.ticks.clock_epoch = atomic_load(&slot->clock_epoch);
     this_thread.slot = slot;
     handler_note_thread_name();
     atomic_store(&slot->state, SLOT_LIVE);
     masks_take_over();
     clocks_start_timer(&channel, slot);
-    handler_restart_history();
-    if (channel.settings.mode == LOG_MODE_WALL)
+    if (is_wall_mode)
         channel_wake_worker(&channel, WORKER_NAPPING);
 }
 
@@ -89,11 +95,34 @@ void threads_enter(struct slot *slot, size_t stack_bytes) {
 void threads_enter_main(const void *stack_top, uint64_t cpu_base_ns) {
     struct rlimit64 limit = {0, 0};
     SYS(prlimit64, 0, RLIMIT_STACK, NULL, &limit);
-    uintptr_t bytes = MIN(MAX(limit.rlim_cur, LEAST_MAIN_STACK_BYTES), MOST_MAIN_STACK_BYTES);
+    uintptr_t bytes =
+        (uintptr_t)MIN(MAX(limit.rlim_cur, LEAST_MAIN_STACK_BYTES), MOST_MAIN_STACK_BYTES);
     uintptr_t top = (uintptr_t)stack_top;
     if (top - (uintptr_t)__builtin_frame_address(0) < bytes)
         this_thread.stack = (struct stack_bounds){top - bytes, top, top};
     enter(threads_claim(), cpu_base_ns);
+}
+
+struct thread_labels *threads_map_labels(void) {
+    if (this_thread.may_not_have_labels || presence_get() != PRESENCE_INSTALLED)
+        return NULL;
+    // The main thread may push labels before it is entered.
+    signal_set mask = sys_change_mask(SIG_BLOCK, ALL_SIGNALS);
+    if (!this_thread.labels && (this_thread.slot || sys_thread_id() == channel.process.pid))
+        this_thread.labels = sys_map(sizeof *this_thread.labels);
+    this_thread.may_not_have_labels = !this_thread.labels;
+    if (this_thread.slot)
+        atomic_store(&this_thread.slot->labels, this_thread.labels);
+    sys_change_mask(SIG_SETMASK, mask);
+    return this_thread.labels;
+}
+
+static void unmap_labels(struct slot *slot) {
+    this_thread.may_not_have_labels = true;
+    this_thread.labels = NULL;
+    struct thread_labels *labels = atomic_exchange(&slot->labels, NULL);
+    if (labels)
+        SYS(munmap, labels, sizeof *labels);
 }
 
 void threads_leave(void) {
@@ -107,6 +136,7 @@ void threads_leave(void) {
     this_thread.slot = NULL;
     atomic_store(&slot->takes_sigprof, false);
     alternate_stack_remove();
+    unmap_labels(slot);
 
     slot->end_ns = sys_clock_ns(CLOCK_MONOTONIC);
     slot->final_cpu_ns = sys_clock_ns(sys_thread_clock(0, CPU_EXACT));
@@ -123,13 +153,18 @@ void threads_leave(void) {
 void threads_after_fork(void) {
     // A child inherits neither timers nor the mappings of perf events.
     FOR_EACH_SLOT(slot, &channel.slots) {
-        void *ring_bytes = slot->ring.bytes;
-        *slot = (struct slot){.ring.bytes = ring_bytes};
+        struct thread_labels *labels = atomic_load(&slot->labels);
+        if (labels && labels != this_thread.labels)
+            SYS(munmap, labels, sizeof *labels);
+        uint8_t *ring_bytes = slot->ring.bytes, *marker_bytes = slot->markers.bytes;
+        *slot =
+            (struct slot){.ring.bytes = ring_bytes, .markers = {marker_bytes, MARKER_RING_BYTES}};
     }
     atomic_store(&channel.slots.ended_count, 0);
     atomic_store(&channel.timer_count, 0);
     atomic_store(&channel.perf_event_count, 0);
     atomic_store(&channel.unsampled_thread_count, 0);
+    atomic_store(&channel.lost_marker_count, 0);
     host_sigprof_drop_held();
     this_thread.slot = NULL;
     enter(threads_claim(), 0);

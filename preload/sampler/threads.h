@@ -17,6 +17,10 @@ void threads_enter(struct slot *slot, size_t stack_bytes);
 // The same for the main thread. `cpu_base_ns` of its CPU clock are not this stream's.
 void threads_enter_main(const void *stack_top, uint64_t cpu_base_ns);
 
+// Gives the calling thread its stacks of labels, which it keeps until it ends. NULL when it may not
+// have any.
+struct thread_labels *threads_map_labels(void);
+
 // For a thread that ends without libc's knowledge. Others leave by themselves.
 void threads_leave(void);
 

@@ -35,20 +35,49 @@ static bool make_room(size_t stack_bytes) {
     return capture != NULL;
 }
 
+static uintptr_t read_word(uintptr_t address) {
+    uintptr_t word = 0;
+    read_memory(&word, address, sizeof word);
+    return word;
+}
+
+static struct label_extent copy_labels(const struct label_stack *from, uintptr_t position,
+                                       uint8_t *to) {
+    static struct label_stack stack;
+    size_t head_bytes = offsetof(struct label_stack, bytes);
+    if (read_memory(&stack, (uintptr_t)from, head_bytes) != head_bytes ||
+        stack.used > LABEL_STACK_BYTES || stack.used % 8 != 0 ||
+        read_memory(stack.bytes, (uintptr_t)from->bytes, stack.used) != stack.used)
+        return (struct label_extent){0, false};
+    struct label_extent extent = labels_standing(&stack, position, read_word);
+    memcpy(to, stack.bytes, extent.bytes);
+    return extent;
+}
+
 static bool copy_stack(const struct slot *slot, uintptr_t stack_pointer) {
     uintptr_t start = stack_pointer - ARCH_RED_ZONE_BYTES, top = atomic_load(&slot->stack_top);
     bool is_known = start >= atomic_load(&slot->stack_lowest) && start < top;
     size_t wanted = is_known ? top - start : atomic_load(&slot->guessed_stack_bytes);
-    size_t bytes = MIN(wanted, shared->settings.stack_limit_bytes);
-    if (!make_room(bytes))
+    size_t bytes = (size_t)MIN(wanted, shared->settings.stack_limit_bytes);
+    const struct thread_labels *labels =
+        shared->settings.stacks & STACKS_LABELS ? atomic_load(&slot->labels) : NULL;
+    if (!make_room(bytes + (labels ? sizeof *labels : 0)))
         return false;
     *capture = (struct capture){.module_generation = atomic_load(&shared->module_generation),
-                                .segment_count = 1};
-    size_t copied = read_memory(capture->stack, start, bytes);
+                                .heartbeat_ns = atomic_load(&slot->heartbeat_ns)};
+    uint8_t *to = capture->bytes;
+    for (size_t i = 0; labels && i < LABEL_OWNER_COUNT; i++) {
+        capture->labels[i] = copy_labels(&labels->stacks[i], is_known ? stack_pointer : 0, to);
+        to += capture->labels[i].bytes;
+    }
+    if (!(shared->settings.stacks & STACKS_NATIVE))
+        return true;
+
+    size_t copied = read_memory(to, start, bytes);
     enum segment_end end = bytes < wanted ? SEGMENT_AT_LIMIT
                            : is_known     ? SEGMENT_WHOLE
                                           : SEGMENT_AT_GUESS;
-    capture->segments[0] =
+    capture->segments[capture->segment_count++] =
         (struct capture_segment){start, (uint32_t)copied, copied < bytes ? SEGMENT_WHOLE : end};
     return true;
 }
@@ -56,7 +85,7 @@ static bool copy_stack(const struct slot *slot, uintptr_t stack_pointer) {
 enum sighting blocked_stack_take(struct slot *slot, uint64_t cpu_ns, struct logged_stack *stack) {
     pid_t tid = atomic_load(&slot->tid);
     uintptr_t stack_pointer, program_counter;
-    *stack = (struct logged_stack){0, LOG_WALK_NO_REGISTERS};
+    *stack = (struct logged_stack){0, LOG_WALK_NO_REGISTERS, atomic_load(&slot->heartbeat_ns)};
     enum sighting sighting = read_registers(tid, &stack_pointer, &program_counter);
     if (sighting != SIGHTING_BLOCKED)
         return sighting;
@@ -66,6 +95,7 @@ enum sighting blocked_stack_take(struct slot *slot, uint64_t cpu_ns, struct logg
         return SIGHTING_RUNNING;
     capture->registers[ARCH_STACK_POINTER] = stack_pointer;
     capture->registers[ARCH_PROGRAM_COUNTER] = program_counter;
-    *stack = samples_unwind(slot, capture, 1U << ARCH_STACK_POINTER | 1U << ARCH_PROGRAM_COUNTER);
+    *stack = samples_unwind(slot, capture, 1U << ARCH_STACK_POINTER | 1U << ARCH_PROGRAM_COUNTER,
+                            OWN_FRAMES_KEPT);
     return SIGHTING_BLOCKED;
 }

@@ -81,7 +81,11 @@ bool read_small_file(char *text, size_t capacity, const char *path_format, ...) 
     return length > 0;
 }
 
-uint64_t now_ns(void) { return sys_clock_ns(CLOCK_MONOTONIC); }
+uint64_t now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
+}
 
 uint64_t since_run_start(uint64_t monotonic_ns) {
     return monotonic_ns - MIN(monotonic_ns, shared->run.start_monotonic_ns);

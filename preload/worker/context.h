@@ -18,6 +18,7 @@ size_t read_memory(void *to, uintptr_t from, size_t bytes);
 bool read_small_file(char *text, size_t capacity, const char *path_format, ...)
     __attribute__((format(printf, 3, 4)));
 
+// Host threads may call this too: it touches no TLS.
 uint64_t now_ns(void);
 
 // A monotonic time as the log has it.

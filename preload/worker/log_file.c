@@ -16,6 +16,7 @@
 #include "worker/windows.h"
 
 static int descriptor = -1;
+static bool is_closable, is_broken;
 
 // The next window's file, while the old stream is being ended.
 static struct claim next_claim;
@@ -55,15 +56,20 @@ static bool is_first_to_report(void) {
     return is_marked || shared->process.is_first_of_run || shared->log.parked == descriptor;
 }
 
-void log_file_fail(const char *what, const char *why) {
-    if (atomic_exchange(&shared->has_failed, true))
+static void fail(const char *why) {
+    bool may_record_again = shared->run.starts_late || shared->settings.toggle;
+    if (may_record_again ? is_broken : atomic_exchange(&shared->has_failed, true))
         return;
-    if (is_first_to_report())
-        tell("%s %s: %s; the program runs on unprofiled", what, shared->log.path, why);
+    is_broken = may_record_again;
+    if (may_record_again || is_first_to_report())
+        tell("cannot write %s: %s; the program runs on unprofiled", shared->log.path, why);
     else
-        trace("%s %s: %s", what, shared->log.path, why);
-    atomic_store(&shared->is_sampling, false); // each thread's next tick prints, and is its last
+        trace("cannot write %s: %s", shared->log.path, why);
+    if (!may_record_again) // each thread's next tick prints, and is its last
+        atomic_store(&shared->may_sample, false);
 }
+
+bool log_file_is_broken(void) { return is_broken; }
 
 static bool adopt(const struct claim *claim) {
     // A path such as /dev/stdout means another file to every process.
@@ -73,6 +79,7 @@ static bool adopt(const struct claim *claim) {
         log_path_quote(resolved, shared->run.path_pattern))
         memcpy(shared->log.path, resolved, sizeof resolved);
     descriptor = claim->descriptor;
+    is_closable = claim->is_regular;
     shared->log.identity = file_identity(descriptor);
     trace("process %d records into %s", (int)shared->process.pid, shared->log.path);
     return true;
@@ -82,6 +89,7 @@ static bool adopt_parked(void) {
     if (shared->log.parked < 0 || file_identity(shared->log.parked) != shared->log.identity)
         return false;
     descriptor = shared->log.parked;
+    is_closable = false;
     return true;
 }
 
@@ -114,8 +122,8 @@ static enum claim_result claim_beside(char path[PATH_MAX], struct claim *claim) 
 }
 
 static enum claim_result claim_present_path(char path[PATH_MAX], struct claim *claim) {
-    bool may_begin = shared->process.begins_run || pattern_has(shared->run.path_pattern, "peh") ||
-                     windows_are_on();
+    bool may_begin = shared->process.begins_run || shared->run.starts_late ||
+                     pattern_has(shared->run.path_pattern, "peh") || windows_are_on();
     enum claim_result result = CLAIM_FAILED;
     errno = ENAMETOOLONG;
     if (log_path_expand(shared->run.path_pattern, path))
@@ -138,20 +146,68 @@ static bool open_now(void) {
     if (result == CLAIM_OPENED)
         return adopt(&claim);
 
-    log_file_fail("cannot write", describe_refusal(result, error));
+    fail(describe_refusal(result, error));
     return false;
 }
 
-bool log_file_open(void) {
-    descriptor = -1;
-    if (shared->process.begins_run &&
-        !log_path_make_pattern(shared->settings.out, shared->run.path_pattern)) {
-        log_file_fail("cannot write", "the path in PROFILE_OUT is too long");
-        return false;
-    }
+bool log_file_choose_pattern(void) {
+    char pattern[PATH_MAX];
+    bool fits = log_path_make_pattern(shared->settings.out, pattern);
+    if (fits)
+        strcpy(shared->run.path_pattern, pattern);
+    else
+        tell("the path in PROFILE_OUT is too long; the program runs on unprofiled");
+    return fits;
+}
+
+static void choose_window(void) {
     windows_catch_up();
     if (shared->settings.rotate_ns > 0 && !windows_are_on() && shared->process.has_new_settings)
         tell("PROFILE_ROTATE needs %%t in PROFILE_OUT; writing one log");
+}
+
+void log_file_forget_descriptor(void) { descriptor = -1; }
+
+void log_file_close(void) {
+    if (descriptor >= 0 && is_closable) {
+        close(descriptor);
+        descriptor = -1;
+    }
+}
+
+static void turn_to(const char path[PATH_MAX], const struct claim *claim) {
+    if (descriptor >= 0 && descriptor != shared->log.parked)
+        close(descriptor);
+    memcpy(shared->log.path, path, PATH_MAX);
+    adopt(claim);
+}
+
+int log_file_open_again(bool has_new_pattern) {
+    char path[PATH_MAX];
+    struct claim claim;
+    choose_window();
+    enum claim_result result = claim_present_path(path, &claim);
+    int error = errno;
+    if (result == CLAIM_OPENED) {
+        turn_to(path, &claim);
+    } else if (has_new_pattern || !adopt_parked()) {
+        tell("cannot write %s: %s; nothing is recorded", path, describe_refusal(result, error));
+        return result == CLAIM_FAILED ? error : result == CLAIM_LIVE ? EBUSY : EEXIST;
+    }
+    is_broken = false;
+    return 0;
+}
+
+void log_file_reserve(void) {
+    char path[PATH_MAX];
+    struct claim claim;
+    if (shared->log.identity == 0 && claim_present_path(path, &claim) == CLAIM_OPENED)
+        turn_to(path, &claim);
+}
+
+bool log_file_open(void) {
+    is_broken = false;
+    choose_window();
     if (shared->process.is_forked && shared->log.parked < 0 &&
         pattern_has(shared->run.path_pattern, "p")) {
         shared->log.identity = 0;
@@ -166,6 +222,7 @@ bool log_file_reopen(void) {
     if (log_claim(shared->log.path, false, &claim) == CLAIM_OPENED &&
         file_identity(claim.descriptor) == shared->log.identity) {
         descriptor = claim.descriptor;
+        is_closable = claim.is_regular;
         return true;
     }
     if (!adopt_parked())
@@ -183,17 +240,13 @@ const char *log_file_open_next(void) {
     return result == CLAIM_OPENED ? NULL : describe_refusal(result, errno);
 }
 
-void log_file_turn(void) {
-    close(descriptor);
-    memcpy(shared->log.path, next_path, sizeof next_path);
-    adopt(&next_claim);
-}
+void log_file_turn(void) { turn_to(next_path, &next_claim); }
 
 bool log_file_append(const uint8_t *bytes, size_t size) {
-    if (atomic_load(&shared->has_failed) || (descriptor < 0 && !open_now()))
+    if (atomic_load(&shared->has_failed) || is_broken || (descriptor < 0 && !open_now()))
         return false;
     if (log_append(descriptor, bytes, size))
         return true;
-    log_file_fail("cannot write", describe_errno(errno));
+    fail(describe_errno(errno));
     return false;
 }

@@ -1,10 +1,13 @@
 // The worker's loop: answer the host, drain the rings, flush, rest.
 //
 // It holds the gate whenever it is at work, so a fork finds its heap consistent.
+#include <errno.h>
 #include <sys/param.h>
 
 #include "libprof/version.h"
 #include "worker/context.h"
+#include "worker/control.h"
+#include "worker/frame_rules.h"
 #include "worker/log_writer.h"
 #include "worker/modules.h"
 #include "worker/processes.h"
@@ -27,8 +30,8 @@
 #define HANDOVER_NS (200 * UINT64_C(1000))
 
 enum phase {
-    PHASE_RECORDING,
-    // In these two nothing may be written: the process may be gone at any moment.
+    PHASE_RECORDING, // or ready to
+                     // In these two nothing may be written: the process may be gone at any moment.
     PHASE_AWAITING_EXEC,
     PHASE_ENDED,
     PHASE_LEAVING,
@@ -57,7 +60,7 @@ static enum phase start(enum request_kind kind) {
                                                                         : PHASE_LEAVING;
 }
 
-static enum phase serve(const struct request *request, enum phase phase) {
+static enum phase serve(struct request *request, enum phase phase) {
     bool is_open = phase != PHASE_ENDED;
     switch (request->kind) {
     case REQUEST_BEGIN:
@@ -86,6 +89,12 @@ static enum phase serve(const struct request *request, enum phase phase) {
     case REQUEST_RETIRE_MODULES:
         modules_scan();
         break;
+    case REQUEST_START:
+    case REQUEST_STOP:
+    case REQUEST_PAUSE:
+    case REQUEST_RESUME:
+        request->result = phase == PHASE_RECORDING ? control_serve(request) : -ENOSYS;
+        break;
     }
     return phase;
 }
@@ -104,12 +113,20 @@ static void leave_if_alone(struct loop *loop) {
     loop->phase = PHASE_LEAVING;
 }
 
+// The earliest of all that falls due but a flush.
+static uint64_t next_duty_ns(void) {
+    return MIN(control_due_ns(),
+               control_is_running() ? MIN(waits_due_ns(), windows_due_ns()) : UINT64_MAX);
+}
+
 static void record(struct loop *loop) {
-    if (now_ns() >= windows_due_ns())
-        stream_rotate();
     bool has_news = atomic_exchange(&shared->has_urgent_news, false);
+    frame_rules_grant_wishes();
+    control_follow_schedule();
+    if (control_is_running() && now_ns() >= windows_due_ns())
+        stream_rotate();
     bool is_due = now_ns() >= loop->flush_due_ns;
-    if (!has_news && !is_due && now_ns() < waits_due_ns())
+    if (!has_news && !is_due && now_ns() < next_duty_ns())
         return;
     atomic_store(&shared->has_news, false);
     threads_add_perf_events();
@@ -134,7 +151,7 @@ static void rest(struct loop *loop) {
         loop->flush_due_ns = now + FLUSH_INTERVAL_NS;
     } else if (atomic_load(&shared->request.state) != REQUEST_POSTED &&
                !(is_recording && atomic_load(&shared->has_urgent_news))) {
-        uint64_t due_ns = MIN(MIN(loop->flush_due_ns, waits_due_ns()), windows_due_ns());
+        uint64_t due_ns = MIN(loop->flush_due_ns, next_duty_ns());
         sys_wait(&shared->worker_rest, depth, is_recording ? due_ns - MIN(due_ns, now) : IDLE_NS);
     }
     atomic_store(&shared->worker_rest, WORKER_AWAKE);
@@ -175,4 +192,4 @@ static int start_thread(struct channel *channel, size_t host_tls_bytes) {
 }
 
 __attribute__((visibility("default"))) const struct worker_calls libprof_worker_calls = {
-    LIBPROF_VERSION, sizeof(struct channel), start_thread, thread_await_exit};
+    LIBPROF_VERSION, sizeof(struct channel), start_thread, thread_await_exit, now_ns};

@@ -168,7 +168,7 @@ static bool retire_gone_modules(bool may_have_samples) {
 
 static bool has_waiting_captures(void) {
     FOR_EACH_SLOT(slot, &shared->slots)
-    if (ring_used_bytes(&slot->ring) > 0)
+    if (ring_used_bytes(&slot->ring) > 0 || ring_used_bytes(&slot->markers) > 0)
         return true;
     return false;
 }

@@ -5,11 +5,16 @@
 #include "unwind/code_memo.h"
 #include "worker/context.h"
 #include "worker/generated_code.h"
+#include "worker/label_merge.h"
 #include "worker/log_writer.h"
 #include "worker/modules.h"
 #include "worker/stack_table.h"
 
 enum { FIRST_FRAME_CAPACITY = 1024 };
+
+_Static_assert((int)METHOD_CFI == UNWIND_CFI && (int)METHOD_FRAME_POINTER == UNWIND_FRAME_POINTER &&
+                   (int)METHOD_SCAN == UNWIND_SCAN,
+               "the setting goes to the unwinder as it is");
 
 static struct unwind_frame *frames;
 static size_t frame_capacity;
@@ -23,13 +28,6 @@ static const struct unwind_module *find_module(void *generation, uintptr_t addre
 static bool is_generated(void *unused, uintptr_t address) {
     (void)unused;
     return jit_has_name(generated_code(), address);
-}
-
-static unsigned allowed_methods(void) {
-    uint64_t chosen = shared->settings.unwind_methods;
-    return (chosen & METHOD_CFI ? UNWIND_CFI : 0U) |
-           (chosen & METHOD_FRAME_POINTER ? UNWIND_FRAME_POINTER : 0U) |
-           (chosen & METHOD_SCAN ? UNWIND_SCAN : 0U);
 }
 
 static bool grow_frames(void) {
@@ -54,15 +52,17 @@ static void widen_guess(struct slot *slot, const struct capture *capture) {
         atomic_store(&slot->guessed_stack_bytes, last->bytes * 2);
 }
 
-struct logged_stack samples_unwind(struct slot *slot, const struct capture *capture,
-                                   uint32_t known_registers) {
+// Fills `frames`.
+static enum log_walk_end walk(struct slot *slot, const struct capture *capture,
+                              uint32_t known_registers, size_t *count) {
     uint32_t generation = capture->module_generation;
-    struct unwind_space space = {find_module,       &generation, read_memory,
-                                 allowed_methods(), &memo,       is_generated};
+    struct unwind_space space = {find_module, &generation,
+                                 read_memory, (unsigned)shared->settings.unwind_methods,
+                                 &memo,       is_generated};
     struct unwind_start start = {.registers = capture->registers,
                                  .known_registers = known_registers,
                                  .segment_count = capture->segment_count};
-    const uint8_t *bytes = capture->stack;
+    const uint8_t *bytes = capture->bytes + capture_label_bytes(capture->labels);
     for (size_t i = 0; i < capture->segment_count; i++) {
         const struct capture_segment *segment = &capture->segments[i];
         start.segments[i] = (struct unwind_segment){segment->address, bytes, segment->bytes,
@@ -71,14 +71,32 @@ struct logged_stack samples_unwind(struct slot *slot, const struct capture *capt
     }
 
     enum log_walk_end end = LOG_WALK_TOO_DEEP;
-    size_t count = 0;
     if (frames)
-        end = unwind_walk(&space, &start, frames, frame_capacity, &count);
+        end = unwind_walk(&space, &start, frames, frame_capacity, count);
     while (end == LOG_WALK_TOO_DEEP && grow_frames())
-        end = unwind_walk(&space, &start, frames, frame_capacity, &count);
+        end = unwind_walk(&space, &start, frames, frame_capacity, count);
     if (end == LOG_WALK_STACK_LIMIT)
         widen_guess(slot, capture);
-    return (struct logged_stack){stack_table_intern(frames, count), end};
+    return end;
+}
+
+static bool is_own(const struct unwind_frame *frame) {
+    return frame->module && shared->process.library_code - frame->module->start <
+                                frame->module->end - frame->module->start;
+}
+
+struct logged_stack samples_unwind(struct slot *slot, const struct capture *capture,
+                                   uint32_t known_registers, enum own_frames own) {
+    size_t count = 0, first = 0;
+    enum log_walk_end end =
+        capture->segment_count ? walk(slot, capture, known_registers, &count) : LOG_WALK_WHOLE;
+    while (own == OWN_FRAMES_DROPPED && first < count && is_own(&frames[first]))
+        first++;
+    const struct unwind_frame *leaf = count ? frames + first : NULL;
+    uint32_t id = capture_label_bytes(capture->labels)
+                      ? label_merge(slot, capture, leaf, count - first)
+                      : stack_table_intern(leaf, count - first);
+    return (struct logged_stack){id, end, capture->heartbeat_ns};
 }
 
 void samples_log(uint32_t thread, uint64_t monotonic_ns, struct logged_stack stack,
@@ -91,5 +109,7 @@ void samples_log(uint32_t thread, uint64_t monotonic_ns, struct logged_stack sta
     record_number(state);
     record_number(clock);
     record_number(stack.end);
+    if (stack.heartbeat_ns && stack.heartbeat_ns < monotonic_ns)
+        record_number(monotonic_ns - stack.heartbeat_ns);
     record_end();
 }

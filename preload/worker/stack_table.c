@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "channel/hash.h"
 #include "worker/generated_code.h"
 #include "worker/image_symbols.h"
 #include "worker/images.h"
@@ -11,7 +12,11 @@
 
 enum { REMEMBERED_DEPTH = 512, FRAMES_PER_RECORD = 4096 };
 
-// At 16 bytes an entry, these bound the two tables to 5 MiB.
+// A frame in this module is a label, and its address is its id.
+static const struct unwind_module labels_module;
+
+// At 16 bytes an entry, these bound the tables to 6 MiB.
+static struct intern_table label_ids = {.most_entries = 1 << 16};
 static struct intern_table frame_ids = {.most_entries = 1 << 16};
 static struct intern_table stack_ids = {.most_entries = 1 << 18};
 static uint32_t last_frame_id, last_stack_id;
@@ -30,6 +35,8 @@ static uint32_t manner_of(const struct unwind_frame *frame) {
 
 static uint32_t intern_frame(const struct unwind_frame *frame) {
     enum { MANNER_BITS = 4 };
+    if (frame->module == &labels_module)
+        return (uint32_t)frame->address;
     struct image *image = frame->module ? modules_image_of(frame->module) : NULL;
     uintptr_t address = frame->address - (image ? frame->module->bias : 0);
     uintptr_t inside = address - frame->is_return_address;
@@ -50,6 +57,28 @@ static uint32_t intern_frame(const struct unwind_frame *frame) {
     RECORD(LOG_RECORD_CODE_FRAME, id, module, address, frame->is_return_address, frame->trust,
            address + 1 - function);
     return id;
+}
+
+struct unwind_frame stack_table_label(const struct label_name *name,
+                                      const struct unwind_frame *site) {
+    uint32_t site_id = site ? intern_frame(site) : 0;
+    uint64_t hash =
+        hash_number(hash_number(name->flags, (uint64_t)name->line << 32), name->name_bytes);
+    hash = hash_bytes(hash, name->text, name->name_bytes + name->file_bytes);
+    uint32_t id = intern_find(&label_ids, hash, site_id);
+    if (!id) {
+        id = ++last_frame_id;
+        intern_add(&label_ids, hash, site_id, id);
+        record_begin(LOG_RECORD_LABEL_FRAME);
+        record_number(id);
+        record_bytes(name->text, name->name_bytes);
+        record_bytes(name->text + name->name_bytes, name->file_bytes);
+        record_number(name->line);
+        record_number(name->flags);
+        record_number(site_id);
+        record_end();
+    }
+    return (struct unwind_frame){.address = id, .module = &labels_module};
 }
 
 // New stacks, each of which extends the one before.
@@ -113,6 +142,7 @@ uint32_t stack_table_intern(const struct unwind_frame *frames, size_t count) {
 void stack_table_begin_round(void) { previous_depth = 0; }
 
 void stack_table_begin_stream(void) {
+    intern_clear(&label_ids);
     intern_clear(&frame_ids);
     intern_clear(&stack_ids);
     last_frame_id = last_stack_id = 0;

@@ -16,13 +16,15 @@
 #include "worker/perf_events.h"
 #include "worker/samples.h"
 #include "worker/stack_table.h"
+#include "worker/thread_accounts.h"
 #include "worker/threads.h"
 
 #define FILE_CHECK_INTERVAL_NS SECOND_NS
 
 static uint64_t earlier_workers_cpu_ns, files_checked_ns;
-static uint64_t logged_own_cpu_ns, earlier_windows_cpu_ns; // the profiler's
-static uint64_t image_key;                                 // the same in all windows
+static uint64_t logged_own_cpu_ns, earlier_streams_cpu_ns; // the profiler's
+static uint64_t image_key;                                 // the same in all streams
+static bool is_open;
 static uint32_t reported_unsampled_threads;
 
 static size_t count_strings(const char *strings, size_t bytes) {
@@ -88,12 +90,14 @@ static void log_recording(void) {
 }
 
 static void adopt_thread(void) {
+    log_file_forget_descriptor();
     images_forget_descriptors();
     generated_code_forget_descriptors();
     perf_events_check_policy();
 }
 
-static void forget_definitions(void) {
+static void open_stream(void) {
+    is_open = true;
     log_writer_begin_stream();
     images_begin_stream();
     generated_code_begin_stream();
@@ -102,23 +106,55 @@ static void forget_definitions(void) {
     perf_events_begin_stream();
     reported_unsampled_threads = 0;
     files_checked_ns = now_ns();
+    log_process();
+    log_recording();
 }
 
 bool stream_begin(void) {
     adopt_thread();
-    forget_definitions();
-    earlier_workers_cpu_ns = earlier_windows_cpu_ns = 0;
-    image_key = shared->settings.rotate_ns ? random_id() : 0;
-    if (!log_file_open())
+    log_writer_begin_stream();
+    is_open = false;
+    earlier_workers_cpu_ns = earlier_streams_cpu_ns = 0;
+    image_key = random_id();
+    if (shared->process.begins_run && !log_file_choose_pattern()) {
+        atomic_store(&shared->has_failed, true);
         return false;
-    log_process();
-    log_recording();
+    }
+    if (atomic_load(&shared->recording.state) != RECORDING_RUNNING)
+        return true;
+    if (!log_file_open())
+        return log_file_is_broken();
+    open_stream();
     return true;
+}
+
+static uint64_t own_cpu_ns(void) {
+    return atomic_load(&shared->process.setup_cpu_ns) + earlier_workers_cpu_ns +
+           sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+// The process's CPU clock has been accounted for as far as it was last logged.
+static void open_later_stream(void) {
+    struct process *process = &shared->process;
+    process->start_ns = now_ns();
+    process->cpu_base_ns = shared->logged_cpu_ns;
+    process->startup_cpu_ns = 0;
+    earlier_streams_cpu_ns = logged_own_cpu_ns;
+    open_stream();
+}
+
+void stream_restart(void) {
+    thread_accounts_restart();
+    logged_own_cpu_ns = own_cpu_ns();
+    shared->logged_cpu_ns = sys_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    atomic_store(&shared->unsampled_thread_count, 0);
+    perf_events_check_policy();
+    open_later_stream();
 }
 
 bool stream_continue(void) {
     adopt_thread();
-    return log_file_reopen();
+    return !is_open || log_file_reopen();
 }
 
 // The seam between copy and walk: while this file exists, captures wait in their rings.
@@ -129,6 +165,11 @@ static bool is_held_by_test(void) {
 bool stream_drain(void) {
     bool is_held = is_held_by_test();
     modules_begin_round();
+    if (!is_open) {
+        threads_discard();
+        modules_end_round(true);
+        return false;
+    }
     samples_begin_round();
     bool has_worked = is_held || threads_drain();
     modules_end_round(!is_held);
@@ -137,12 +178,12 @@ bool stream_drain(void) {
 
 static void log_process_time(void) {
     const struct process *process = &shared->process;
-    uint64_t own_ns = atomic_load(&process->setup_cpu_ns) + earlier_workers_cpu_ns +
-                      sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) - earlier_windows_cpu_ns;
-    logged_own_cpu_ns = own_ns;
+    logged_own_cpu_ns = own_cpu_ns();
+    uint64_t own_ns = logged_own_cpu_ns - earlier_streams_cpu_ns;
     shared->logged_cpu_ns = sys_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     uint64_t all_ns = shared->logged_cpu_ns - MIN(process->cpu_base_ns, shared->logged_cpu_ns);
-    RECORD(LOG_RECORD_PROCESS_TIME, since_run_start(now_ns()), all_ns - MIN(own_ns, all_ns), own_ns,
+    RECORD(LOG_RECORD_PROCESS_TIME, since_run_start(now_ns()),
+           all_ns - MIN(own_ns + thread_accounts_excluded_ns(), all_ns), own_ns,
            process->startup_cpu_ns);
 }
 
@@ -159,12 +200,12 @@ static void write_account(bool is_final) {
                       "pending signals (ulimit -i) and address space (ulimit -v)");
         reported_unsampled_threads = UINT32_MAX;
     }
-    threads_log_times(is_final);
+    thread_accounts_log(is_final);
     log_process_time();
 }
 
 void stream_flush(void) {
-    if (!log_writer_has_records())
+    if (!is_open || !log_writer_has_records())
         return;
     write_account(false);
     log_writer_flush();
@@ -178,6 +219,10 @@ static void log_end(enum log_end reason, const char *notice) {
 
 void stream_end(enum log_end reason, const char *notice) {
     stream_drain();
+    if (!is_open) {
+        shared->logged_cpu_ns = sys_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+        return;
+    }
     // A fork that only calls exec leaves no stream. The next image counts its time as start-up.
     if (reason == LOG_END_EXEC && shared->process.is_forked && !*notice &&
         !log_writer_has_written() && !threads_have_samples())
@@ -186,6 +231,12 @@ void stream_end(enum log_end reason, const char *notice) {
     write_account(true);
     log_end(reason, notice);
     log_writer_flush();
+}
+
+void stream_close(enum log_end reason) {
+    stream_end(reason, "");
+    is_open = false;
+    log_file_close();
 }
 
 void stream_rotate(void) {
@@ -198,20 +249,11 @@ void stream_rotate(void) {
     }
     stream_end(LOG_END_ROTATED, "");
     log_file_turn();
-
-    struct process *process = &shared->process;
-    process->start_ns = now_ns();
-    process->cpu_base_ns = shared->logged_cpu_ns;
-    process->startup_cpu_ns = 0;
-    earlier_windows_cpu_ns += logged_own_cpu_ns;
-    threads_carry_over();
-    forget_definitions();
-    log_process();
-    log_recording();
+    thread_accounts_carry_over();
+    open_later_stream();
 }
 
-void stream_step_aside(bool is_for_good) {
-    stream_drain();
+static void leave_last_words(bool is_for_good) {
     if (log_writer_has_records()) {
         write_account(true); // the files may be out of reach afterwards
         log_writer_flush();
@@ -227,5 +269,14 @@ void stream_step_aside(bool is_for_good) {
         log_writer_flush();
     shared->log.last_words_bytes =
         is_for_good ? 0 : log_writer_set_aside(shared->log.last_words, LAST_WORDS_BYTES);
+}
+
+void stream_step_aside(bool is_for_good) {
+    stream_drain();
+    shared->log.last_words_bytes = 0;
+    if (is_open)
+        leave_last_words(is_for_good);
+    else if (shared->settings.toggle || shared->recording.start_due_ns)
+        log_file_reserve();
     earlier_workers_cpu_ns += sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }

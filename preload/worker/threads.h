@@ -1,22 +1,17 @@
-// Drains each thread's ring, and keeps the log's account of threads.
+// Drains each thread's rings, and frees its slot once it has ended.
 #ifndef WORKER_THREADS_H
 #define WORKER_THREADS_H
 
 #include <stdbool.h>
 
-// Logs the waiting captures, and frees the slots of threads that have ended. True when it found
-// anything to do.
+// Logs what is waiting. True when it found anything to do.
 bool threads_drain(void);
+
+// The same while no stream is open: what is waiting is thrown away.
+void threads_discard(void);
 
 // Adds perf events for the threads that have asked since the last call.
 void threads_add_perf_events(void);
-
-// Logs names and CPU times: of the threads that have been sampled since the last call or, with
-// `is_final`, of all.
-void threads_log_times(bool is_final);
-
-// Makes the threads strangers to the log, whose times count from what was last logged.
-void threads_carry_over(void);
 
 bool threads_are_live(void);
 bool threads_have_samples(void);

@@ -77,17 +77,20 @@ static void log_waiting(struct slot *slot) {
 static void log_runnable(struct slot *slot) {
     struct wait_notes *notes = &slot->notes.waits;
     struct logged_stack stack = notes->running_stack.id ? notes->running_stack : notes->stack;
+    stack.heartbeat_ns = atomic_load(&slot->heartbeat_ns);
     log_time(slot, stack, take_from(&notes->runnable_ns, UINT64_MAX), LOG_STATE_RUNNABLE);
+}
+
+void waits_begin_account(struct slot *slot, uint64_t at_ns, uint64_t cpu_ns) {
+    slot->notes.waits = (struct wait_notes){.looked_ns = at_ns, .cpu_ns = cpu_ns};
+    waits_forget_stacks(slot);
 }
 
 // Moves the account up to this moment, and returns how long the thread was off the CPU.
 static uint64_t advance(struct slot *slot, uint64_t at_ns, uint64_t cpu_ns) {
     struct wait_notes *notes = &slot->notes.waits;
-    if (notes->looked_ns == 0) {
-        notes->looked_ns = slot->start_ns;
-        notes->cpu_ns = slot->start_cpu_ns;
-        notes->stack = (struct logged_stack){0, LOG_WALK_NO_REGISTERS};
-    }
+    if (notes->looked_ns == 0)
+        waits_begin_account(slot, slot->start_ns, slot->start_cpu_ns);
     // The two clocks are not read at one instant. What one look counts too much, the next repays.
     uint64_t elapsed_ns = at_ns - MIN(at_ns, notes->looked_ns);
     notes->overcounted_ns += cpu_ns - MIN(cpu_ns, notes->cpu_ns);
@@ -122,7 +125,8 @@ static void place_waiting(struct slot *slot, struct logged_stack stack) {
     struct wait_notes *notes = &slot->notes.waits;
     if (notes->has_been_blocked)
         notes->unlogged_ns += take_from(&notes->unplaced_ns, notes->unplaced_ns / 2);
-    if (stack.id != notes->stack.id || stack.end != notes->stack.end)
+    if (stack.id != notes->stack.id || stack.end != notes->stack.end ||
+        stack.heartbeat_ns != notes->stack.heartbeat_ns)
         log_waiting(slot);
     notes->stack = stack;
     notes->has_been_blocked = true;
@@ -159,6 +163,7 @@ static void log_if_due(struct slot *slot, uint64_t still_ns) {
     uint64_t turn_ns =
         SHORTEST_LOGGED_WAIT_NS * (is_main(slot) ? 1 : last_thread_count / THREADS_PER_FLUSH);
     if (notes->unlogged_ns >= MAX(SHORTEST_LOGGED_WAIT_NS, MIN(turn_ns, still_ns / 2)) ||
+        notes->stack.heartbeat_ns != atomic_load(&slot->heartbeat_ns) ||
         (still_ns == 0 && notes->looked_ns - notes->last_blocked_ns >= SHORTEST_LOGGED_WAIT_NS))
         log_waiting(slot);
 }
@@ -215,7 +220,7 @@ void waits_settle(struct slot *slot, uint64_t end_ns, uint64_t cpu_ns) {
 
 void waits_forget_stacks(struct slot *slot) {
     struct wait_notes *notes = &slot->notes.waits;
-    notes->stack = notes->running_stack = (struct logged_stack){0, LOG_WALK_NO_REGISTERS};
+    notes->stack = notes->running_stack = (struct logged_stack){0, LOG_WALK_NO_REGISTERS, 0};
     notes->still_since_ns = notes->next_look_ns = 0;
     notes->has_been_blocked = false;
 }

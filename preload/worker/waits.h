@@ -17,6 +17,9 @@ void waits_end_round(void);
 // When the next round is due; UINT64_MAX in CPU mode.
 uint64_t waits_due_ns(void);
 
+// The thread's time counts from this moment, when its CPU clock read `cpu_ns`, and not its start.
+void waits_begin_account(struct slot *slot, uint64_t at_ns, uint64_t cpu_ns);
+
 // Looks at a live thread if that is due. The log must know the thread.
 void waits_look(struct slot *slot);
 

@@ -1,5 +1,7 @@
 #include "worker/windows.h"
 
+#include <sys/param.h>
+
 #include "settings/values.h"
 #include "worker/context.h"
 
@@ -10,13 +12,14 @@ bool windows_are_on(void) {
 }
 
 void windows_catch_up(void) {
-    start_ns = 0;
+    start_ns = since_run_start(shared->recording.start_ns);
     due_ns = UINT64_MAX;
     if (!windows_are_on())
         return;
     uint64_t length_ns = shared->settings.rotate_ns;
-    start_ns = since_run_start(now_ns()) / length_ns * length_ns;
-    due_ns = shared->run.start_monotonic_ns + start_ns + length_ns;
+    uint64_t window_ns = since_run_start(now_ns()) / length_ns * length_ns;
+    start_ns = MAX(start_ns, window_ns);
+    due_ns = shared->run.start_monotonic_ns + window_ns + length_ns;
 }
 
 uint64_t windows_start_ns(void) { return start_ns; }

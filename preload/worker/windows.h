@@ -11,7 +11,7 @@ bool windows_are_on(void);
 // Moves on to the window that holds this moment.
 void windows_catch_up(void);
 
-// The window's start, in nanoseconds since the run's.
+// The window's start or, if that is later, the recording's, in nanoseconds since the run's.
 uint64_t windows_start_ns(void);
 
 // The window's end on the monotonic clock, or UINT64_MAX.

@@ -23,27 +23,16 @@ enum {
     TICK_DELIVERY_NS = 30 * 1000,
 };
 
-static struct cpu_reading read_cpu_clocks(void) {
-    struct cpu_reading now;
-    now.exact_ns = sys_clock_ns(sys_thread_clock(0, CPU_EXACT));
-    uint64_t both_ns = sys_clock_ns(sys_thread_clock(0, CPU_USER_AND_SYSTEM));
-    now.user_ns = sys_clock_ns(sys_thread_clock(0, CPU_USER));
-    now.system_ns = both_ns > now.user_ns ? both_ns - now.user_ns : 0;
-    return now;
-}
-
-void handler_restart_history(void) {
-    struct cpu_reading now = read_cpu_clocks();
-    weights_begin(&this_thread.ticks, now, now.exact_ns + this_thread.slot->start_ns);
-    this_thread.ticks.clock_epoch = atomic_load(&this_thread.slot->clock_epoch);
-}
-
 void handler_note_thread_name(void) {
     uint64_t name[THREAD_NAME_BYTES / 8] = {0, 0};
-    if (SYS(prctl, PR_GET_NAME, name) != 0)
-        return;
-    for (size_t i = 0; i < THREAD_NAME_BYTES / 8; i++)
-        atomic_store_explicit(&this_thread.slot->name[i], name[i], memory_order_relaxed);
+    if (SYS(prctl, PR_GET_NAME, name) == 0)
+        slot_write_name(this_thread.slot, name);
+}
+
+bool handler_admits_thread(void) {
+    if (channel.settings.threads[0])
+        handler_note_thread_name();
+    return channel_admits(&channel, this_thread.slot);
 }
 
 static void take_sample(const ucontext_t *context, uint64_t now_ns, uint64_t weight_ns,
@@ -52,7 +41,7 @@ static void take_sample(const ucontext_t *context, uint64_t now_ns, uint64_t wei
     if (weight_ns == 0)
         return;
     struct copy_plan plan;
-    stack_copy_plan(context, &plan);
+    stack_copy_plan(arch_stack_pointer_of(context), &context->uc_stack, &plan);
     weight_ns = weights_thin(&this_thread.ticks.large_copy_credit, weight_ns,
                              (uint64_t)plan.total_bytes * LEAST_WEIGHT_NS_PER_BYTE);
     if (weight_ns == 0)
@@ -65,10 +54,8 @@ static void take_sample(const ucontext_t *context, uint64_t now_ns, uint64_t wei
         channel_wake_worker(&channel, WORKER_NAPPING);
         return;
     }
-    if (!atomic_load(&channel.has_unscanned_captures))
-        atomic_store(&channel.has_unscanned_captures, true);
-    capture->module_generation = atomic_load(&channel.module_generation);
     capture->monotonic_ns = now_ns;
+    capture->heartbeat_ns = atomic_load_explicit(&slot->heartbeat_ns, memory_order_relaxed);
     capture->weight_ns = weight_ns;
     capture->state = (uint8_t)state;
     capture->clock = (uint8_t)clock;
@@ -111,24 +98,20 @@ static void ask_for_perf_event(struct slot *slot) {
 static void on_timer_tick(const ucontext_t *context) {
     struct slot *slot = this_thread.slot;
     struct tick_history *history = &this_thread.ticks;
-    if (history->clock_epoch != atomic_load(&slot->clock_epoch)) {
-        handler_restart_history(); // another thread started this one's timer, at an unknown time
-        return;
-    }
     if (history->count % TICKS_BETWEEN_NAME_CHECKS == 0)
         handler_note_thread_name();
 
     uint64_t now_ns = sys_clock_ns(CLOCK_MONOTONIC);
     bool has_perf_event = atomic_load(&slot->perf_period_ns) != 0;
     struct tick_weights weights =
-        weights_of_timer_tick(history, read_cpu_clocks(), channel.tick_ns, has_perf_event);
+        weights_of_timer_tick(history, clocks_read(0), channel.tick_ns, has_perf_event);
     if (!has_perf_event)
         ask_for_perf_event(slot);
     else if (history->perf_program_counter == arch_program_counter_of(context) &&
              now_ns - history->perf_monotonic_ns < TICK_DELIVERY_NS)
         return; // the kernel was delivering a perf tick, whose weight covers that time
 
-    uint64_t period_ns = SECOND_NS / channel.settings.hz;
+    uint64_t period_ns = arch_divide(SECOND_NS, channel.settings.hz);
     if (is_fast(atomic_load(&slot->perf_period_ns)))
         weights.kernel_ns = weights_reconcile(history, weights.kernel_ns, channel.tick_ns);
     take_sample(context, now_ns, weights_thin(&history->user_credit, weights.user_ns, period_ns),
@@ -136,6 +119,39 @@ static void on_timer_tick(const ucontext_t *context) {
     take_sample(context, now_ns,
                 weights_thin(&history->kernel_credit, weights.kernel_ns, period_ns),
                 LOG_STATE_KERNEL, LOG_CLOCK_TIMER);
+}
+
+static void restart_history_if_stale(const struct slot *slot) {
+    uint32_t epoch = atomic_load(&slot->clock_epoch);
+    if (this_thread.ticks.clock_epoch == epoch)
+        return;
+    this_thread.ticks.clock_epoch = epoch;
+    struct cpu_reading origin = {atomic_load(&slot->origin.exact_ns),
+                                 atomic_load(&slot->origin.user_ns),
+                                 atomic_load(&slot->origin.system_ns)};
+    weights_begin(&this_thread.ticks, origin, origin.exact_ns + slot->start_ns);
+}
+
+// The timer keeps running, so that a new name is seen within a tick.
+static void on_excluded_tick(struct slot *slot) {
+    struct cpu_reading now = clocks_read(0);
+    if (now.exact_ns > this_thread.ticks.exact_ns)
+        atomic_fetch_add(&slot->excluded_ns, now.exact_ns - this_thread.ticks.exact_ns);
+    weights_begin(&this_thread.ticks, now, now.exact_ns);
+    if (atomic_load(&slot->perf_page)) {
+        atomic_store(&slot->wants_perf, false);
+        clocks_renew(&channel, slot);
+    }
+}
+
+static void on_tick(struct slot *slot, enum tick tick, const ucontext_t *context) {
+    restart_history_if_stale(slot);
+    if (!handler_admits_thread())
+        on_excluded_tick(slot);
+    else if (tick == TICK_PERF)
+        on_perf_tick(context);
+    else
+        on_timer_tick(context);
 }
 
 void handle_sigprof(int number, siginfo_t *signal, void *context) {
@@ -149,13 +165,11 @@ void handle_sigprof(int number, siginfo_t *signal, void *context) {
     struct slot *slot = this_thread.slot;
     if (!slot)
         return;
-    atomic_store(&slot->is_in_handler, true); // before is_sampling is read; see sampler_withdraw
-    if (!atomic_load(&channel.is_sampling))
-        clocks_stop(&channel, slot);
-    else if (tick == TICK_PERF)
-        on_perf_tick(context);
+    atomic_store(&slot->is_in_handler, true);
+    if (channel_is_recording(&channel))
+        on_tick(slot, tick, context);
     else
-        on_timer_tick(context);
+        clocks_renew(&channel, slot);
     say_worker_messages(SAY_IF_READY);
     atomic_store_explicit(&slot->is_in_handler, false, memory_order_release);
 }

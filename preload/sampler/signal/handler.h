@@ -6,10 +6,10 @@
 
 void handle_sigprof(int number, siginfo_t *signal, void *context);
 
-// Signal context too. The calling thread's next timer tick will count from now.
-void handler_restart_history(void);
-
 // Signal context too. Puts the calling thread's name into its slot.
 void handler_note_thread_name(void);
+
+// Signal context too. Whether PROFILE_THREADS admits the name that the calling thread has now.
+bool handler_admits_thread(void);
 
 #endif

@@ -39,10 +39,6 @@ static void add_segment(struct copy_plan *plan, uintptr_t address, size_t bytes,
     plan->total_bytes += segment->bytes;
 }
 
-static bool is_on_own_stack(uintptr_t address) {
-    return address >= this_thread.stack.lowest && address < this_thread.stack.top;
-}
-
 static void add_stack_at(struct copy_plan *plan, uintptr_t stack_pointer) {
     uintptr_t start = stack_pointer - ARCH_RED_ZONE_BYTES;
     if (is_on_own_stack(start))
@@ -66,21 +62,30 @@ static const ucontext_t *outermost_context(const stack_t *alternate, uintptr_t s
     return NULL;
 }
 
-void stack_copy_plan(const ucontext_t *context, struct copy_plan *plan) {
-    plan->segment_count = 0;
-    plan->total_bytes = 0;
-    uintptr_t stack_pointer = arch_stack_pointer_of(context);
-    const stack_t *alternate = &context->uc_stack;
+static void add_stacks(struct copy_plan *plan, uintptr_t stack_pointer, const stack_t *alternate) {
     uintptr_t offset = stack_pointer - (uintptr_t)alternate->ss_sp;
     if (offset < alternate->ss_size) {
         add_segment(plan, stack_pointer - ARCH_RED_ZONE_BYTES,
                     alternate->ss_size - offset + ARCH_RED_ZONE_BYTES, SEGMENT_WHOLE);
-        context = outermost_context(alternate, stack_pointer);
+        const ucontext_t *context = outermost_context(alternate, stack_pointer);
         if (!context)
             return;
         stack_pointer = arch_stack_pointer_of(context);
     }
     add_stack_at(plan, stack_pointer);
+}
+
+void stack_copy_plan(uintptr_t stack_pointer, const stack_t *alternate, struct copy_plan *plan) {
+    plan->segment_count = 0;
+    plan->total_bytes = 0;
+    if (channel.settings.stacks & STACKS_NATIVE)
+        add_stacks(plan, stack_pointer, alternate);
+    bool has_labels = this_thread.labels && (channel.settings.stacks & STACKS_LABELS);
+    for (size_t i = 0; i < LABEL_OWNER_COUNT; i++)
+        plan->labels[i] = has_labels
+                              ? own_labels_standing(&this_thread.labels->stacks[i], stack_pointer)
+                              : (struct label_extent){0, false};
+    plan->total_bytes += capture_label_bytes(plan->labels);
 }
 
 static void copy_segment(struct capture_segment *segment, uint8_t *to) {
@@ -105,7 +110,16 @@ static void copy_segment(struct capture_segment *segment, uint8_t *to) {
 }
 
 void stack_copy_take(const struct copy_plan *plan, struct capture *capture) {
-    uint8_t *to = capture->stack;
+    if (!atomic_load(&channel.has_unscanned_captures))
+        atomic_store(&channel.has_unscanned_captures, true);
+    capture->module_generation = atomic_load(&channel.module_generation);
+    uint8_t *to = capture->bytes;
+    for (size_t i = 0; i < LABEL_OWNER_COUNT; i++) {
+        capture->labels[i] = plan->labels[i];
+        if (plan->labels[i].bytes > 0)
+            arch_copy(to, this_thread.labels->stacks[i].bytes, plan->labels[i].bytes);
+        to += plan->labels[i].bytes;
+    }
     capture->segment_count = plan->segment_count;
     for (size_t i = 0; i < plan->segment_count; i++) {
         capture->segments[i] = plan->segments[i];

@@ -41,6 +41,8 @@ struct shown_mask {
 struct sampled_thread {
     struct slot *slot; // NULL unless the thread is registered
     struct stack_bounds stack;
+    struct thread_labels *labels; // NULL until the first is pushed
+    bool may_not_have_labels;     // nothing would unmap them
     struct tick_history ticks;
     struct shown_mask mask;
     struct held_signal held;
@@ -53,5 +55,17 @@ struct sampled_thread {
 extern struct channel channel __attribute__((visibility("hidden")));
 extern __thread struct sampled_thread this_thread
     __attribute__((tls_model("initial-exec"), visibility("hidden")));
+
+static inline bool is_on_own_stack(uintptr_t address) {
+    return address >= this_thread.stack.lowest && address < this_thread.stack.top;
+}
+
+static inline uintptr_t read_own_stack(uintptr_t address) { return *(const uintptr_t *)address; }
+
+// The calling thread's labels, while its stack is in use down to `position`.
+static inline struct label_extent own_labels_standing(const struct label_stack *stack,
+                                                      uintptr_t position) {
+    return labels_standing(stack, is_on_own_stack(position) ? position : 0, read_own_stack);
+}
 
 #endif

@@ -5,12 +5,8 @@
 #ifndef SAMPLER_SIGNAL_WEIGHTS_H
 #define SAMPLER_SIGNAL_WEIGHTS_H
 
+#include "channel/clocks.h"
 #include "sampler/signal/state.h"
-
-struct cpu_reading {
-    uint64_t exact_ns;           // the scheduler's count
-    uint64_t user_ns, system_ns; // the ticks that landed in each
-};
 
 struct tick_weights {
     uint64_t user_ns, kernel_ns;

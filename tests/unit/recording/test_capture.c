@@ -20,7 +20,7 @@ static struct capture *put(uint64_t number, uint32_t stack_bytes) {
     if (!capture)
         return NULL;
     *capture = (struct capture){.monotonic_ns = number, .segments = {{.bytes = stack_bytes}}};
-    memset(capture->stack, (uint8_t)number, stack_bytes);
+    memset(capture->bytes, (uint8_t)number, stack_bytes);
     ring_commit(&ring);
     return capture;
 }
@@ -29,7 +29,7 @@ static void take(uint64_t number) {
     const struct capture *capture = capture_peek(&ring);
     REQUIRE(capture && capture->monotonic_ns == number);
     for (uint32_t i = 0; i < capture->segments[0].bytes; i++)
-        REQUIRE(capture->stack[i] == (uint8_t)number);
+        REQUIRE(capture->bytes[i] == (uint8_t)number);
     capture_pop(&ring, &pool);
 }
 

@@ -1,0 +1,114 @@
+#include "api/backtrace.h"
+
+#include <errno.h>
+#include <unwind.h>
+
+#include "sampler/signal/state.h"
+
+// It begins at the caller of our entry point.
+struct trace {
+    void **addresses; // may be NULL
+    size_t capacity, count;
+    uintptr_t stack_pointer; // of the last frame
+
+    // For libgcc, which begins further in.
+    uintptr_t first_address, last_address;
+};
+
+static void wish_for(uintptr_t key) {
+    struct frame_rules *rules = &channel.frame_rules;
+    if (atomic_load(&rules->epoch) == frame_rules_present_epoch(rules) &&
+        frame_rules_find(rules, key).kind != FRAME_RULE_ABSENT)
+        return;
+    atomic_store(&rules->wishes[frame_rules_hash(key) % FRAME_RULE_WISHES], key);
+    if (!atomic_load(&rules->has_wishes) && !atomic_exchange(&rules->has_wishes, true))
+        channel_wake_worker(&channel, WORKER_NAPPING);
+}
+
+// A return address has the rule of the byte before it.
+static uintptr_t first_key(const uintptr_t registers[ARCH_REGISTER_COUNT]) {
+    return arch_plain_return_address(registers[ARCH_PROGRAM_COUNTER]) + 1;
+}
+
+// False when the rules do not reach. It reads only the live part of the thread's own stack.
+static bool walk_by_rules(struct trace *trace, const uintptr_t registers[ARCH_REGISTER_COUNT]) {
+    const struct frame_rules *rules = &channel.frame_rules;
+    uintptr_t sp = registers[ARCH_STACK_POINTER], fp = registers[ARCH_FRAME_POINTER];
+    const uintptr_t top = this_thread.stack.top;
+    void **const addresses = trace->addresses;
+    const size_t capacity = trace->capacity;
+    if (!is_on_own_stack(sp) || atomic_load(&rules->epoch) != frame_rules_present_epoch(rules))
+        return false;
+
+    size_t count = 0;
+    for (uintptr_t key = first_key(registers); count < capacity; count++) {
+        union frame_rule rule = frame_rules_find(rules, key);
+        if (rule.kind == FRAME_RULE_ROOT)
+            break;
+        if (rule.kind != FRAME_RULE_FROM_STACK_POINTER &&
+            rule.kind != FRAME_RULE_FROM_FRAME_POINTER)
+            return false;
+        uintptr_t cfa = (rule.kind == FRAME_RULE_FROM_STACK_POINTER ? sp : fp) + rule.cfa_offset;
+        uintptr_t return_place = cfa + (uintptr_t)rule.return_offset;
+        uintptr_t frame_pointer_place = cfa + (uintptr_t)rule.frame_pointer_offset;
+        if (cfa <= sp || cfa > top || return_place < sp || frame_pointer_place < sp)
+            return false;
+        uintptr_t saved = read_own_stack(return_place);
+        if (rule.frame_pointer_offset)
+            fp = read_own_stack(frame_pointer_place);
+        sp = cfa;
+        key = arch_plain_return_address(saved);
+        if (key == 0)
+            break;
+        if (addresses)
+            addresses[count] = (void *)key;
+    }
+    trace->count = count;
+    trace->stack_pointer = sp;
+    return true;
+}
+
+static _Unwind_Reason_Code take_libgcc_frame(struct _Unwind_Context *context, void *argument) {
+    struct trace *trace = argument;
+    uintptr_t address = _Unwind_GetIP(context), stack_pointer = _Unwind_GetCFA(context);
+    if (trace->count == 0 && arch_plain_return_address(address) != trace->first_address)
+        return _URC_NO_REASON;
+    if (address == 0 || (address == trace->last_address && stack_pointer == trace->stack_pointer))
+        return _URC_END_OF_STACK;
+    wish_for(arch_plain_return_address(address));
+    if (trace->addresses)
+        trace->addresses[trace->count] = (void *)address;
+    trace->last_address = address;
+    trace->stack_pointer = stack_pointer;
+    return ++trace->count < trace->capacity ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+__attribute__((noinline)) static void walk(struct trace *trace,
+                                           const uintptr_t registers[ARCH_REGISTER_COUNT]) {
+    if (trace->capacity == 0 || walk_by_rules(trace, registers))
+        return;
+    int saved_errno = errno;
+    wish_for(first_key(registers));
+    _Unwind_Backtrace(take_libgcc_frame, trace);
+    errno = saved_errno;
+}
+
+static inline __attribute__((always_inline)) struct trace trace_caller(void **addresses,
+                                                                       size_t capacity) {
+    uintptr_t registers[ARCH_REGISTER_COUNT];
+    arch_capture_registers(registers);
+    struct trace trace = {addresses, capacity,
+                          .first_address =
+                              arch_plain_return_address((uintptr_t)__builtin_return_address(0))};
+    walk(&trace, registers);
+    return trace;
+}
+
+size_t backtrace_addresses(void **addresses, size_t capacity) {
+    return trace_caller(addresses, addresses ? capacity : 0).count;
+}
+
+const void *backtrace_stack_address(size_t callers) {
+    struct trace trace = trace_caller(NULL, callers + 1);
+    return trace.count > callers ? (const void *)trace.stack_pointer : NULL;
+}

@@ -1,0 +1,60 @@
+#include "api/control.h"
+
+#include <errno.h>
+
+#include "report.h"
+#include "sampler/actions.h"
+#include "sampler/presence.h"
+#include "sampler/signal/state.h"
+#include "settings.h"
+#include "worker_link.h"
+
+// Another thread may be in a call for which the worker has stepped aside.
+enum { ABSENCE_POLL_NS = 1000 * 1000, MOST_ABSENCE_POLLS = 1000 };
+
+static bool may_have_worker(void) {
+    return presence_is_active() && worker_link_is_connected() && !atomic_load(&channel.has_failed);
+}
+
+static int ask(struct turn turn, enum request_kind kind, uintptr_t number) {
+    if (worker_link_ask(turn, kind, number, NULL))
+        return channel.request.result;
+    return may_have_worker() ? -ETIMEDOUT : -ENOSYS;
+}
+
+static int ask_to_start(struct turn turn, const char *options) {
+    static struct settings proposal;
+    bool has_out;
+    if (!settings_change(&channel.settings, options ? options : "", report, &proposal, &has_out))
+        return -EINVAL;
+    channel.request.settings = &proposal;
+    int result = ask(turn, REQUEST_START, has_out);
+    if (result == 0)
+        actions_set_toggle((int)proposal.toggle);
+    return result;
+}
+
+static int call(enum request_kind kind, const char *options) {
+    int saved_errno = errno, result = -EAGAIN;
+    for (int polls = 0; result == -EAGAIN && polls < MOST_ABSENCE_POLLS && may_have_worker();
+         polls++) {
+        struct turn turn = worker_link_take_turn();
+        bool is_here = worker_link_await(turn);
+        if (is_here)
+            result = kind == REQUEST_START ? ask_to_start(turn, options) : ask(turn, kind, 0);
+        else if (!turn.is_granted || atomic_load(&channel.request.state) != REQUEST_NO_WORKER)
+            result = -ETIMEDOUT;
+        worker_link_end_turn(turn);
+        if (is_here)
+            break;
+        sys_sleep(ABSENCE_POLL_NS);
+    }
+    errno = saved_errno;
+    return result == -EAGAIN ? -ENOSYS : result;
+}
+
+int control_start(const char *options) { return call(REQUEST_START, options); }
+int control_stop(void) { return call(REQUEST_STOP, NULL); }
+int control_pause(void) { return call(REQUEST_PAUSE, NULL); }
+int control_resume(void) { return call(REQUEST_RESUME, NULL); }
+int control_is_recording(void) { return channel_is_recording(&channel); }

@@ -1,0 +1,18 @@
+#include "sampler/signal/toggle.h"
+
+#include "sampler/signal/say.h"
+
+struct toggle toggle;
+
+void handle_toggle(int number, siginfo_t *signal, void *context) {
+    if (atomic_load(&channel.may_sample) && sys_process_id() == channel.process.pid) {
+        say_worker_messages(SAY_IF_READY);
+        atomic_fetch_add(&channel.recording.toggle_count, 1);
+        channel_wake_worker(&channel, WORKER_NAPPING);
+    }
+    signal_handler *hosts = (unsigned)atomic_load(&toggle.flags) & SA_RESETHAND
+                                ? atomic_exchange(&toggle.handler, NULL)
+                                : atomic_load(&toggle.handler);
+    if ((uintptr_t)hosts != (uintptr_t)SIG_DFL && (uintptr_t)hosts != (uintptr_t)SIG_IGN)
+        hosts(number, signal, context);
+}

@@ -1,0 +1,20 @@
+// The handler of PROFILE_TOGGLE's signal. It leaves the work to the worker, and then calls the
+// handler that the host has set for that signal, if any.
+#ifndef SAMPLER_SIGNAL_TOGGLE_H
+#define SAMPLER_SIGNAL_TOGGLE_H
+
+#include "sampler/signal/host_sigprof.h"
+
+struct toggle {
+    _Atomic int number; // 0 for none
+
+    // The host's action.
+    _Atomic(signal_handler *) handler;
+    _Atomic int flags;
+};
+
+extern struct toggle toggle __attribute__((visibility("hidden")));
+
+void handle_toggle(int number, siginfo_t *signal, void *context);
+
+#endif

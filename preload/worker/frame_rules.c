@@ -1,0 +1,70 @@
+#include "worker/frame_rules.h"
+
+#include "unwind/lookup.h"
+#include "worker/context.h"
+#include "worker/modules.h"
+
+enum { MOST_RULES = FRAME_RULE_SLOTS / 4 * 3, MOST_CFA_OFFSET = (1 << 29) - 1 };
+
+static size_t rule_count;
+
+static void empty(struct frame_rules *rules) {
+    for (size_t i = 0; rule_count > 0; i++) {
+        if (atomic_load_explicit(&rules->slots[i].key, memory_order_relaxed)) {
+            atomic_store(&rules->slots[i].key, 0);
+            rule_count--;
+        }
+    }
+}
+
+static union frame_rule compile(uintptr_t return_address) {
+    const struct unwind_module *module =
+        modules_find(return_address - 1, atomic_load(&shared->module_generation));
+    const struct rule *rule = module && module->tables
+                                  ? lookup_rule(module->tables, return_address - module->bias, true)
+                                  : NULL;
+    union frame_rule compiled = {0};
+    compiled.kind = rule && rule->kind == RULE_ROOT ? FRAME_RULE_ROOT : FRAME_RULE_OTHER;
+    if (!rule || rule->kind != RULE_PLAIN || rule->cfa_offset < 0 ||
+        rule->cfa_offset > MOST_CFA_OFFSET || rule->return_offset >= 0 ||
+        rule->frame_pointer_offset > 0)
+        return compiled;
+    compiled.kind = rule->is_cfa_from_frame_pointer ? FRAME_RULE_FROM_FRAME_POINTER
+                                                    : FRAME_RULE_FROM_STACK_POINTER;
+    compiled.cfa_offset = (uint32_t)rule->cfa_offset & MOST_CFA_OFFSET;
+    compiled.return_offset = rule->return_offset;
+    compiled.frame_pointer_offset = rule->frame_pointer_offset;
+    return compiled;
+}
+
+static void add(struct frame_rules *rules, uintptr_t key) {
+    if (rule_count == MOST_RULES)
+        empty(rules);
+    uint32_t index = frame_rules_hash(key);
+    while (atomic_load(&rules->slots[index].key))
+        index = (index + 1) % FRAME_RULE_SLOTS;
+    atomic_store(&rules->slots[index].rule, compile(key).word);
+    atomic_store(&rules->slots[index].key, key);
+    rule_count++;
+}
+
+void frame_rules_grant_wishes(void) {
+    struct frame_rules *rules = &shared->frame_rules;
+    if (!atomic_load(&rules->has_wishes))
+        return;
+    atomic_store(&rules->has_wishes, false);
+    uint32_t epoch = frame_rules_present_epoch(rules), ended = atomic_load(&rules->unloads_ended);
+    if (atomic_load(&rules->unloads_begun) != ended)
+        return;
+    if (atomic_load(&rules->epoch) != epoch) {
+        empty(rules);
+        atomic_store(&rules->epoch, epoch);
+    }
+    modules_begin_round();
+    for (size_t i = 0; i < FRAME_RULE_WISHES; i++) {
+        uintptr_t key = atomic_load(&rules->wishes[i]) ? atomic_exchange(&rules->wishes[i], 0) : 0;
+        if (key && frame_rules_find(rules, key).kind == FRAME_RULE_ABSENT)
+            add(rules, key);
+    }
+    modules_end_round(false);
+}

@@ -1,0 +1,119 @@
+// Compares prof_backtrace with glibc's backtrace wherever a program may call it.
+// The arguments are two libraries whose `call_back` differs only in the size of its frame.
+#include "hosts/burn.h"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <libprof.h>
+#include <signal.h>
+#include <ucontext.h>
+
+enum { MOST = 256 };
+
+static __thread int is_walking, allocations;
+
+void *__libc_malloc(size_t bytes);
+void *__libc_calloc(size_t count, size_t bytes);
+
+void *malloc(size_t bytes) {
+    void *addresses[8];
+    allocations += is_walking++ > 0;
+    if (is_walking == 1)
+        prof_backtrace(addresses, 8);
+    is_walking--;
+    return __libc_malloc(bytes);
+}
+
+void *calloc(size_t count, size_t bytes) {
+    allocations += is_walking;
+    return __libc_calloc(count, bytes);
+}
+
+FRAME void compare(void) {
+    void *ours[MOST], *theirs[MOST], *few[4] = {0};
+    errno = EDOM;
+    is_walking++;
+    size_t count = prof_backtrace(ours, MOST);
+    CHECK(prof_backtrace(few, 3) == (count < 3 ? count : 3) && !few[3] && few[1] == ours[1]);
+    CHECK(prof_backtrace(few, 0) == 0);
+    is_walking--;
+    CHECK(errno == EDOM && allocations == 0);
+    CHECK(count > 1 && count == (size_t)backtrace(theirs, MOST));
+    CHECK(memcmp(ours + 1, theirs + 1, (count - 1) * sizeof *ours) == 0);
+    CHECK(labs((char *)ours[0] - (char *)compare) < 4096);
+
+    const char *own = prof_stack_address(0), *callers = prof_stack_address(1);
+    CHECK(own <= (char *)ours && (char *)ours < callers && !prof_stack_address(count));
+}
+
+// The worker gets time to learn the rules, so that the later rounds are warm.
+FRAME void compare_cold_and_warm(void) {
+    for (int round = 0; round < 10; round++) {
+        for (int i = 0; i < 100; i++)
+            compare();
+        usleep(1000);
+    }
+}
+
+FRAME void descend(int depth) {
+    char sized[depth + 1];
+    USE(sized);
+    if (depth > 0)
+        descend(depth - 1);
+    else
+        compare_cold_and_warm();
+    USE(sized);
+}
+
+FRAME void *in_thread(void *unused) {
+    descend(30);
+    return unused;
+}
+
+FRAME int in_sort(const void *one, const void *other) {
+    compare_cold_and_warm();
+    return one != other;
+}
+
+FRAME void in_handler(int number) {
+    descend(number);
+    NO_TAIL_CALL();
+}
+
+FRAME void in_coroutine(void) {
+    descend(3);
+    NO_TAIL_CALL();
+}
+
+int main(int count, char **arguments) {
+    void *first[1];
+    backtrace(first, 1); // it loads libgcc
+    descend(30);
+
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, in_thread, NULL) == 0 && pthread_join(thread, NULL) == 0);
+    qsort((int[]){1, 2}, 2, sizeof(int), in_sort);
+    signal(SIGUSR1, in_handler);
+    raise(SIGUSR1);
+
+    static ucontext_t back, coroutine;
+    static char stack[128 * 1024];
+    getcontext(&coroutine);
+    coroutine.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    coroutine.uc_link = &back;
+    makecontext(&coroutine, in_coroutine, 0);
+    swapcontext(&back, &coroutine);
+
+    for (int i = 1; i < count; i++) {
+        void *library = dlopen(arguments[i], RTLD_NOW);
+        CHECK(library != NULL);
+        ((void (*)(void (*)(void)))dlsym(library, "call_back"))(compare_cold_and_warm);
+        dlclose(library);
+    }
+    if (fork() == 0) {
+        descend(5);
+        return ok();
+    }
+    int status;
+    return wait(&status) < 0 || status != 0;
+}

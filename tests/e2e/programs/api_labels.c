@@ -1,0 +1,200 @@
+// Pushes labels in the way that the argument names. Built as C and as C++.
+#include "hosts/burn.h"
+
+#include <libprof.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <sys/time.h>
+#include <ucontext.h>
+
+#define SECONDS 0.08
+
+DEFINE_BURN(parse)
+DEFINE_BURN(afterwards)
+
+FRAME void handle(void) {
+    prof_label_push("request");
+    parse(SECONDS);
+    prof_label_pop();
+}
+
+FRAME void nested(void) {
+    char name[16] = "built";
+    PROF_FUNCTION();
+    prof_label_push(name);
+    strcpy(name, "overwritten");
+    USE(name);
+    {
+        PROF_LABELF("user %d", 7);
+        handle();
+    }
+    prof_label_pop();
+}
+
+// These two are inlined into main.
+static inline __attribute__((always_inline)) void inlined_parse(void) {
+    parse(SECONDS);
+    NO_TAIL_CALL();
+}
+static inline __attribute__((always_inline)) void inlined_handle(void) {
+    PROF_LABEL("request");
+    inlined_parse();
+}
+
+FRAME void begin(const char *name) { prof_label_push(name); }
+FRAME void end(void) { prof_label_pop(); }
+
+FRAME void wrapped(void) {
+    begin("one");
+    begin("two");
+    parse(SECONDS);
+    end();
+    end();
+    NO_TAIL_CALL();
+}
+
+static jmp_buf landing;
+
+FRAME void leave(void) {
+    prof_label_push("abandoned too");
+#ifdef __cplusplus
+    throw 1;
+#else
+    longjmp(landing, 1);
+#endif
+}
+
+FRAME void doomed(void) {
+    prof_label_push("abandoned");
+    leave();
+    prof_label_pop();
+}
+
+FRAME void jumping(void) {
+    begin("outer");
+    prof_label_push("inner");
+    for (volatile int i = 0; i < 5000; i++) {
+#ifdef __cplusplus
+        try {
+            doomed();
+        } catch (int) {
+            USE(landing);
+        }
+#else
+        if (!setjmp(landing))
+            doomed();
+#endif
+    }
+    parse(SECONDS);
+    prof_label_pop();
+    handle();
+    end();
+    NO_TAIL_CALL();
+}
+
+FRAME void overflowing(void) {
+    PROF_LABEL("outer");
+    for (int i = 0; i < 100000; i++)
+        prof_label_push("deep");
+    parse(SECONDS);
+    for (int i = 0; i < 100000; i++)
+        prof_label_pop();
+    handle();
+}
+
+FRAME void descend(int depth) {
+    char room[1024];
+    USE(room);
+    if (depth > 0)
+        descend(depth - 1);
+    else
+        handle();
+    USE(room);
+}
+
+FRAME void sleeping(void) {
+    PROF_LABEL("nap");
+    usleep(200 * 1000);
+}
+
+FRAME void on_alarm(int number) {
+    (void)number;
+    PROF_LABEL("a much longer name, pushed by a signal handler");
+}
+
+FRAME void interrupted(void) {
+    struct itimerval often = {{0, 100}, {0, 100}}, never = {{0, 0}, {0, 0}};
+    signal(SIGALRM, on_alarm);
+    setitimer(ITIMER_REAL, &often, NULL);
+    FOR_CPU_SECONDS(3 * SECONDS) {
+        for (int i = 0; i < 10000; i++) {
+            PROF_LABEL("brief");
+        }
+    }
+    setitimer(ITIMER_REAL, &never, NULL);
+}
+
+FRAME void switching(void) {
+    static ucontext_t back, coroutine;
+    static char stack[64 * 1024];
+    PROF_LABEL("scheduler");
+    getcontext(&coroutine);
+    coroutine.uc_stack.ss_sp = stack;
+    coroutine.uc_stack.ss_size = sizeof stack;
+    coroutine.uc_link = &back;
+    makecontext(&coroutine, handle, 0);
+    swapcontext(&back, &coroutine);
+}
+
+FRAME void *in_thread(void *unused) {
+    handle();
+    return unused;
+}
+
+int main(int count, char **arguments) {
+    const char *way = count > 1 ? arguments[1] : "";
+    pthread_t thread;
+    if (strcmp(way, "nested") == 0) {
+        nested();
+    } else if (strcmp(way, "inlined") == 0) {
+        inlined_handle();
+    } else if (strcmp(way, "wrapped") == 0) {
+        wrapped();
+    } else if (strcmp(way, "jumping") == 0) {
+        jumping();
+    } else if (strcmp(way, "overflowing") == 0) {
+        overflowing();
+    } else if (strcmp(way, "sleeping") == 0) {
+        sleeping();
+    } else if (strcmp(way, "interrupted") == 0) {
+        interrupted();
+    } else if (strcmp(way, "switching") == 0) {
+        switching();
+    } else if (strcmp(way, "deep") == 0) {
+        PROF_LABEL("outer");
+        descend(100);
+    } else if (strcmp(way, "early") == 0) {
+        PROF_LABEL("before");
+        CHECK(prof_start(NULL) == 0);
+        handle();
+    } else if (strcmp(way, "thread") == 0) {
+        PROF_LABEL("main's own");
+        CHECK(pthread_create(&thread, NULL, in_thread, NULL) == 0 &&
+              pthread_join(thread, NULL) == 0);
+    } else if (strcmp(way, "forked") == 0) {
+        PROF_LABEL("inherited");
+        if (fork() == 0) {
+            handle();
+            _exit(0);
+        }
+        wait(NULL);
+    } else {
+        prof_label_pop();
+        prof_label_push(NULL);
+        prof_label_pop();
+        prof_label_pop();
+        handle();
+    }
+    afterwards(SECONDS / 2);
+    return ok();
+}

@@ -1,0 +1,158 @@
+// Runs the steps in its arguments, and prints what each control call returns.
+#include "hosts/burn.h"
+
+#include <libprof.h>
+#include <signal.h>
+#include <sys/prctl.h>
+
+DEFINE_BURN(first)
+DEFINE_BURN(second)
+DEFINE_BURN(third)
+DEFINE_BURN(slow_layout)
+
+#define SECONDS 0.08
+
+static prof_cause cause;
+static volatile sig_atomic_t handled;
+
+FRAME void invalidate(void) { cause = prof_cause_capture(); }
+FRAME void set_width(void) {
+    PROF_LABEL("style");
+    invalidate();
+}
+
+FRAME void *reflow(void *unused) {
+    prof_time start = prof_now();
+    usleep(20 * 1000);
+    prof_marker_with_cause("reflow", "3 boxes", 0, start, cause);
+    return unused;
+}
+
+FRAME void mark(void) { prof_marker("checkpoint", "some text", PROF_WITH_STACK); }
+
+FRAME void event_loop(int is_asleep) {
+    for (int turn = 0; turn < 20; turn++) {
+        prof_heartbeat();
+        if (turn != 10)
+            first(0.001);
+        else if (is_asleep)
+            usleep(200 * 1000);
+        else
+            slow_layout(0.2);
+        prof_heartbeat_idle();
+        usleep(turn == 5 ? 300 * 1000 : 1000);
+    }
+}
+
+FRAME void *named_thread(void *name) {
+    pthread_setname_np(pthread_self(), name);
+    third(SECONDS);
+    usleep(100 * 1000);
+    return NULL;
+}
+
+FRAME void *stopping_thread(void *unused) {
+    printf("%d ", prof_stop());
+    return unused;
+}
+
+static void run_thread(void *(*function)(void *), void *argument) {
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, function, argument) == 0 &&
+          pthread_join(thread, NULL) == 0);
+}
+
+static void await(int is_recording) {
+    for (int i = 0; prof_is_recording() != is_recording; i++) {
+        CHECK(i < 20000);
+        usleep(1000);
+    }
+}
+
+static void note_signal(int number) { handled += number > 0; }
+
+static int is(const char *step, const char *name) { return strcmp(step, name) == 0; }
+
+static int control(const char *step, const char *value) {
+    int result;
+    errno = EDOM;
+    if (is(step, "start"))
+        result = prof_start(value);
+    else if (is(step, "stop"))
+        result = prof_stop();
+    else if (is(step, "pause"))
+        result = prof_pause();
+    else if (is(step, "resume"))
+        result = prof_resume();
+    else if (is(step, "recording"))
+        result = prof_is_recording();
+    else
+        return 0;
+    CHECK(errno == EDOM);
+    return printf("%d ", result);
+}
+
+static int use_signal(const char *step) {
+    sigset_t all;
+    sigfillset(&all);
+    if (is(step, "toggle"))
+        kill(getpid(), SIGUSR2);
+    else if (is(step, "handle"))
+        CHECK(signal(SIGUSR2, note_signal) == SIG_DFL);
+    else if (is(step, "unhandle"))
+        printf("%d ", signal(SIGUSR2, SIG_DFL) == note_signal ? handled : -1);
+    else if (is(step, "block"))
+        sigprocmask(SIG_BLOCK, &all, NULL);
+    else
+        return 0;
+    return 1;
+}
+
+int main(int count, char **arguments) {
+    setvbuf(stdout, NULL, _IONBF, 0);
+    for (int i = 1; i < count; i++) {
+        char *step = arguments[i], *value = strchr(step, ':');
+        if (value)
+            *value++ = '\0';
+        int number = value ? (int)strtol(value, NULL, 10) : 0;
+        if (control(step, value) || use_signal(step))
+            continue;
+        if (is(step, "first"))
+            first(SECONDS);
+        else if (is(step, "second"))
+            second(SECONDS);
+        else if (is(step, "third"))
+            third(SECONDS);
+        else if (is(step, "await"))
+            await(number);
+        else if (is(step, "while_recording"))
+            while (prof_is_recording())
+                second(0.001);
+        else if (is(step, "sleep"))
+            usleep(number * 1000);
+        else if (is(step, "name"))
+            prctl(PR_SET_NAME, value);
+        else if (is(step, "thread"))
+            run_thread(named_thread, value);
+        else if (is(step, "stop_elsewhere"))
+            run_thread(stopping_thread, NULL);
+        else if (is(step, "cause"))
+            set_width();
+        else if (is(step, "reflow"))
+            run_thread(reflow, NULL);
+        else if (is(step, "mark"))
+            while (number-- > 0)
+                mark();
+        else if (is(step, "loop"))
+            event_loop(number);
+        else if (is(step, "setuid"))
+            CHECK(setuid(number) == 0);
+        else if (is(step, "fork") && fork() != 0)
+            return wait(&number) < 0 || number != 0;
+        else if (is(step, "exec"))
+            execv(arguments[i] = arguments[0], arguments + i);
+        else if (is(step, "die"))
+            raise(SIGKILL);
+    }
+    return 0;
+}

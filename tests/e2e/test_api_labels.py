@@ -1,0 +1,139 @@
+"""Labels among native frames, and prof_backtrace."""
+
+import pytest
+
+from harness import ROOT, compile_program, preload, record, run, succeed, time_in
+
+BUILDS = {
+    "c": ("gcc",),
+    "c-unoptimised": ("gcc", "-O0", "-no-pie", "-fno-pie"),
+    "c++": ("g++", "-D_FORTIFY_SOURCE=2"),
+    "c++-unoptimised": ("g++", "-O0", "-static-libgcc", "-static-libstdc++"),
+    "clang": ("clang", "-D_FORTIFY_SOURCE=2", "-no-pie", "-fno-pie"),
+}
+
+
+@pytest.fixture(scope="module")
+def build(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("labels")
+
+    def program(name="c"):
+        compiler, *flags = BUILDS[name]
+        if not (folder / name).exists():
+            compile_program("api_labels.c", folder / name, *flags, compiler=compiler)
+        return folder / name
+    return program
+
+
+def paths_to(stacks, leaf, root="main"):
+    """The distinct paths from `root` down to `leaf`."""
+    return {";".join(stack[stack.index(root):stack.index(leaf) + 1])
+            for stack in stacks if leaf in stack}
+
+
+@pytest.mark.parametrize("name", BUILDS)
+@pytest.mark.parametrize("way, paths", [
+    ("plain", {"main;handle;request;parse"}),
+    ("wrapped", {"main;wrapped;one;two;parse"}),
+    ("jumping", {"main;jumping;outer;inner;parse", "main;jumping;outer;handle;request;parse"}),
+])
+def test_labels_stand_below_the_function_that_holds_them(build, log, name, way, paths):
+    stacks = record([build(name), way], log).stacks()
+    assert paths_to(stacks, "parse") == paths
+    assert paths_to(stacks, "afterwards") == {"main;afterwards"}
+
+
+@pytest.mark.parametrize("way, path", [
+    ("nested", "main;nested;nested;built;user 7;handle;request;parse"),
+    ("inlined", "main;inlined_handle;request;inlined_parse;parse"),
+    ("forked", "main;inherited;handle;request;parse"),
+])
+def test_scoped_built_and_inherited_labels(build, log, way, path):
+    stacks = record([build(), way], log).stacks()
+    assert paths_to(stacks, "parse") == {path}
+    assert paths_to(stacks, "afterwards") == {"main;afterwards"}
+
+
+def test_each_thread_has_its_own_labels(build, log):
+    stacks = record([build(), "thread"], log).stacks()
+    assert paths_to(stacks, "parse", "in_thread") == {"in_thread;handle;request;parse"}
+    assert time_in(stacks, "main's own", "parse") == 0
+
+
+def test_an_overflow_is_shown_and_pops_still_balance(build, log):
+    shallow, deep = sorted(paths_to(record([build(), "overflowing"], log).stacks(), "parse"), key=len)
+    assert shallow == "main;overflowing;outer;handle;request;parse"
+    assert deep.startswith("main;overflowing;outer;" + "deep;" * 500)
+    assert deep.endswith("deep;[more labels];parse")
+
+
+def test_labels_pushed_before_the_start_show(build, log):
+    stacks = record([build(), "early"], log, start="manual").stacks()
+    assert paths_to(stacks, "parse") == {"main;before;handle;request;parse"}
+
+
+def test_outer_labels_survive_a_cut_walk(build, log):
+    stacks = [stack for stack in record([build(), "deep"], log, stack_limit="4k").stacks()
+              if "parse" in stack]
+    assert {stack[:3] for stack in stacks} == {("[truncated]", "outer", "descend")}
+    assert paths_to(stacks, "parse", "handle") == {"handle;request;parse"}
+
+
+def test_labels_from_another_stack_stand_at_the_root(build, log):
+    stacks = [stack for stack in record([build(), "switching"], log).stacks() if "parse" in stack]
+    assert {stack[0] for stack in stacks} == {"scheduler"}
+    assert paths_to(stacks, "parse", "handle") == {"handle;request;parse"}
+
+
+def test_a_signal_handler_may_push_in_the_midst_of_a_push(build, log):
+    stacks = record([build(), "interrupted"], log, stacks="labels", hz=10000).stacks()
+    names = {name for stack in stacks for name in stack if not name.startswith("[")}
+    assert names - {"a much longer name, pushed by a signal handler"} == {"brief"}
+
+
+def test_stacks_setting_picks_labels_or_native_frames(build, log):
+    stacks = record([build(), "nested"], log, stacks="labels").stacks()
+    assert time_in(stacks, "nested", "built", "user 7", "request") > 50_000
+    assert time_in(stacks, "main") == time_in(stacks, "[truncated]") == 0
+    stacks = record([build(), "nested"], log, stacks="native").stacks()
+    assert paths_to(stacks, "parse") == {"main;nested;handle;parse"}
+
+
+def test_abandoned_labels_go_without_native_frames_too(build, log):
+    stacks = record([build(), "jumping"], log, stacks="labels").stacks()
+    assert stacks[("outer", "inner")] > 50_000 and stacks[("outer", "request")] > 50_000
+
+
+@pytest.mark.parametrize("stacks", ["combined", "labels"])
+def test_a_sleeper_keeps_its_labels_in_wall_mode(build, log, stacks):
+    profile = record([build(), "sleeping"], log, mode="wall", stacks=stacks)
+    assert time_in(profile.stacks(), "nap", "[waiting]") > 120_000
+
+
+@pytest.mark.parametrize("flags", [["-no-pie", "-fno-pie"], ["-static"], ["-flto"]])
+def test_a_program_runs_without_the_preload(tmp_path, flags):
+    program = compile_program("api_labels.c", tmp_path / "labels", *flags)
+    assert succeed([program, "nested"], cwd=tmp_path) == "ok\n"
+    assert [path.name for path in tmp_path.iterdir()] == ["labels"]
+
+
+@pytest.mark.parametrize("compiler", ["gcc -xc -std=c99", "clang -xc -std=c17",
+                                      "g++ -xc++ -std=c++11 -Wold-style-cast",
+                                      "clang++ -xc++ -std=c++20 -Wold-style-cast"])
+def test_the_header_is_clean_under_strict_warnings(compiler):
+    source = """#include <libprof.h>
+        #include <unistd.h>
+        int main(void) { PROF_FUNCTION(); PROF_LABELF("%d", 1); PROF_INTERVAL("a", "b");
+                         prof_label_pushf("%s", "c"); return prof_stop(); }"""
+    succeed([*compiler.split(), "-O2", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion",
+             "-Werror", f"-I{ROOT}/include", "-S", "-o/dev/null", "-"], input=source)
+
+
+@pytest.mark.parametrize("flags", ["-O2", "-O0"])
+@pytest.mark.parametrize("settings", [{"start": "manual"}, {"hz": 20000}])
+def test_backtraces_equal_those_of_glibc(tmp_path, log, flags, settings):
+    libraries = [compile_program("api_call_back.c", tmp_path / f"{size}.so", "-shared", "-fPIC",
+                                 f"-DFRAME_BYTES={size}") for size in (16, 96)]
+    program = compile_program("api_backtrace.c", tmp_path / "backtrace", flags)
+    result = run([program, *libraries], env=preload(log, **settings))
+    assert (result.returncode, result.stdout, result.stderr) == (0, "ok\n", "")
