@@ -1,7 +1,7 @@
 # A fuzz target is NAME.c and NAME.mk, which lists what it links; jit.mk is an example. It starts
 # from the files in seeds/NAME/, and from those that the program NAME.seeds writes into the folder
 # that it is given. Either may be absent, and so may NAME.dict, a libFuzzer dictionary.
-.PHONY: fuzz check-fuzz
+.PHONY: fuzz check-fuzz fuzz-coverage
 
 FUZZ_SECONDS ?= 60
 FUZZ_RULES := $(filter-out %/build.mk,$(wildcard tests/fuzz/*.mk))
@@ -16,7 +16,12 @@ fuzz: ## run each fuzzer for FUZZ_SECONDS of CPU time; FUZZ_TARGETS picks some
 check-fuzz:
 	+$(MAKE_WITH_ASAN) $(FUZZ_TARGETS:%=fuzz-short-%)
 
-# The rest is for the build that those two start.
+fuzz-coverage: ## the lines that each fuzzer's seeds and corpus reach
+	+$(MAKE_WITH_ASAN) BUILD=$(BUILD)/coverage FUZZ_CORPORA=$(BUILD)/asan/fuzz \
+		CFLAGS='-fsanitize=address,fuzzer-no-link -fprofile-instr-generate -fcoverage-mapping' \
+		$(FUZZ_TARGETS:%=fuzz-covered-%)
+
+# The rest is for the builds that those start.
 
 include $(FUZZ_RULES)
 
@@ -29,3 +34,9 @@ fuzz-long-%: $(BUILD)/fuzz/%
 
 fuzz-short-%: $(BUILD)/fuzz/%
 	tests/fuzz/run $< runs $(FUZZ_RUNS) $(FUZZ_FLAGS)
+
+fuzz-covered-%: $(BUILD)/fuzz/%
+	LLVM_PROFILE_FILE=$<.profraw tests/fuzz/run $< runs 0 $(wildcard $(FUZZ_CORPORA)/$*.corpus)
+	llvm-profdata merge $<.profraw -o $<.profdata
+	llvm-cov report $< -instr-profile=$<.profdata -ignore-filename-regex=tests/ \
+		-show-region-summary=false -show-branch-summary=false

@@ -1,10 +1,13 @@
-.PHONY: check-hardening check-asan check-tsan check-memcheck asan-unit asan-dump
+.PHONY: check-hardening check-asan check-tsan check-memcheck asan-unit asan-dump \
+	tsan-channel tsan-soak
 
-HARDENING_CHECKS := check-fuzz check-asan
+TSAN_SECONDS ?= 5
+MEMCHECK_SECONDS ?= 5
 
 check-hardening: ## short fuzz runs, the sanitizers, Valgrind and a short soak; installs their packages
 	scripts/install-packages build test hardening
-	+$(MAKE) --no-print-directory $(HARDENING_CHECKS)
+	+$(MAKE) --no-print-directory check-asan check-tsan check-memcheck check-soak
+	+$(MAKE) --no-print-directory check-fuzz
 
 # ---- ASan and UBSan: one build, which the fuzzers share ----
 
@@ -38,3 +41,43 @@ asan-dump: $(BUILD)/prof-dump
 	ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 \
 		$(PYTEST) -n 2 tests/e2e/test_dump_*.py -k "not memory"
 endif
+
+# ---- TSan ----
+
+TSAN_CFLAGS ?= -O1 -g1 -fsanitize=thread -w
+
+# gcc, because its runtime is a shared library, in front of which our hooks can stand.
+check-tsan: soak-parts
+	+$(MAKE) --no-print-directory SANITIZER=tsan BUILD=$(BUILD)/tsan PLAIN_BUILD=$(BUILD) CC=gcc \
+		CFLAGS='$(TSAN_CFLAGS)' CPPFLAGS=-Itests/hardening/tsan \
+		--assume-old=$(BUILD)/tsan/obj/signal-context.checked tsan-channel tsan-soak
+
+ifeq ($(SANITIZER),tsan)
+TSAN_LIBRARIES := $(BUILD)/libprof.so $(BUILD)/libprof-worker.so
+$(TSAN_LIBRARIES): $(call objects,tests/hardening/tsan/one_libc.c)
+$(TSAN_LIBRARIES): LDFLAGS += -Wl,--wrap=dlmopen,--wrap=thread_start,--wrap=thread_await_exit \
+	-Wl,--version-script=tests/hardening/tsan/hidden.map
+$(call objects,tests/hardening/tsan/one_libc.c): OWN_CFLAGS = $(PRELOAD_CFLAGS)
+
+$(BUILD)/tests/channel-races: $(call objects,tests/hardening/tsan/channel_races.c $(CHANNEL_SOURCES))
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@
+
+tsan-channel: $(BUILD)/tests/channel-races
+	$<
+
+# The worker has no stderr, so the report goes to a file. Reads and writes of files are taken to
+# order nothing. TSan does not follow a child that is forked from threads.
+tsan-soak: export TSAN_OPTIONS = halt_on_error=1 log_path=report io_sync=0 atexit_sleep_ms=0
+tsan-soak: $(TSAN_LIBRARIES) $(BUILD)/tests/soak-host
+	$(SOAK) --name tsan --one-round --seconds $(TSAN_SECONDS) --without forks
+endif
+
+# ---- Valgrind's Memcheck ----
+
+# Valgrind runs one thread at a time, and only its fair scheduler lets the worker have its turn.
+MEMCHECK := valgrind -q --fair-sched=yes --trace-children=yes --leak-check=full \
+	--error-exitcode=99 --log-file=report.%p --suppressions=$(CURDIR)/tests/hardening/memcheck.supp
+
+check-memcheck: soak-parts
+	$(SOAK) --name memcheck --one-round --seconds $(MEMCHECK_SECONDS) --under '$(MEMCHECK)'

@@ -87,6 +87,12 @@ def finished_logs(folder: Path) -> list[Path]:
     return sorted(logs, key=lambda log: int(log.stem))[:-1]
 
 
+def complaints(folder: Path) -> str:
+    """The host's stderr, and what a sanitizer or Valgrind has left."""
+    files = [folder / "stderr", *folder.glob("report.*")]
+    return "".join(file.read_text(errors="replace") for file in files)
+
+
 def run_round(host: "subprocess.Popen[str]", seconds: float) -> str:
     assert host.stdin and host.stdout
     print(seconds, file=host.stdin, flush=True)
@@ -109,8 +115,8 @@ def soak(options: argparse.Namespace, host: "subprocess.Popen[str]", folder: Pat
         read_logs(options.dump, finished_logs(folder), totals)
         history.append(measure(host.pid))
     host.communicate(timeout=HANG_SECONDS)
-    if host.returncode != 0 or (folder / "stderr").stat().st_size > 0:
-        raise Failure(f"the host ended with status {host.returncode}, and wrote the above")
+    if host.returncode != 0 or complaints(folder):
+        raise Failure(f"the host ended with status {host.returncode}, or wrote the above")
     read_logs(options.dump, list(folder.glob("*.prof")), totals)
     print(f"{options.name}: {turns}", *(f"{name}={count}" for name, count in totals.items()))
     if not (totals["samples"] and totals["markers"]):
@@ -149,7 +155,7 @@ def main() -> int:
     try:
         soak(options, host, folder)
     except (Failure, subprocess.TimeoutExpired) as failure:
-        sys.stderr.write((folder / "stderr").read_text(errors="replace")[:20000])
+        sys.stderr.write(complaints(folder)[:20000])
         print(f"{options.name}: failed: {failure}; the files are in {folder}", file=sys.stderr)
         return 1
     finally:

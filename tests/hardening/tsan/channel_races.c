@@ -1,0 +1,106 @@
+// Threads come and go through the thread table, and send captures through their rings and the pool
+// to one consumer. Only the code under test orders them with it, so TSan reports any ordering that
+// this code lacks.
+#include "hosts/burn.h"
+
+#include "channel/capture.h"
+#include "channel/slots.h"
+#include "channel/sys.h"
+
+// More threads at once than a group has slots, and a pool that is often full.
+enum { WAVES = 2, THREADS = SLOTS_PER_GROUP + 8, CAPTURES = 21, POOL_BLOCKS = 32 };
+
+static struct slot_table table;
+static struct pool pool;
+static pthread_barrier_t all_have_slots;
+
+static uint32_t bytes_of(uint64_t number) {
+    static const uint32_t sizes[] = {8, 600, 5000, 3000, 20000, 7000, 70000};
+    return sizes[number % (sizeof sizes / sizeof *sizes)];
+}
+
+static void *produce(void *unused) {
+    struct slot *slot = slots_claim(&table);
+    CHECK(slot && slot->notes.log_id == 0);
+    atomic_store(&slot->state, SLOT_LIVE);
+    pthread_barrier_wait(&all_have_slots);
+    for (uint64_t number = 0; number < CAPTURES; number++) {
+        struct capture *capture;
+        while (!(capture = capture_reserve(&slot->ring, &pool, bytes_of(number))))
+            usleep(10000);
+        capture->weight_ns = number;
+        memset(capture->stack, (int)number, bytes_of(number));
+        ring_commit(&slot->ring);
+    }
+    slot->final_cpu_ns = CAPTURES;
+    atomic_store(&slot->state, SLOT_ENDED);
+    return unused;
+}
+
+// The slot's log id counts its captures.
+static void drain(struct slot *slot) {
+    for (const struct capture *capture; (capture = capture_peek(&slot->ring));) {
+        uint32_t number = slot->notes.log_id++;
+        CHECK(capture->weight_ns == number && capture->stack[0] == number);
+        CHECK(memcmp(capture->stack, capture->stack + 1, bytes_of(number) - 1) == 0);
+        capture_pop(&slot->ring, &pool);
+    }
+}
+
+static void *consume(void *unused) {
+    for (int ended = 0; ended < WAVES * THREADS; usleep(50)) {
+        FOR_EACH_SLOT(slot, &table) {
+            uint32_t state = atomic_load(&slot->state);
+            if (state == SLOT_LIVE || state == SLOT_ENDED)
+                drain(slot);
+            if (state != SLOT_ENDED)
+                continue;
+            CHECK(slot->notes.log_id == slot->final_cpu_ns);
+            slot->notes.log_id = 0;
+            slots_free(&table, slot);
+            ended++;
+        }
+    }
+    return unused;
+}
+
+// The pool orders much by itself, so a ring is also tried alone, round and round.
+enum { RECORDS = 2000, RECORD_BYTES = 100 };
+
+static void *fill_ring(void *ring) {
+    for (int number = 0; number < RECORDS; number++) {
+        void *room;
+        while (!(room = ring_reserve(ring, RECORD_BYTES, SLOT_RING_BYTES)))
+            usleep(50);
+        memset(room, number, RECORD_BYTES);
+        ring_commit(ring);
+    }
+    return NULL;
+}
+
+static void try_ring_alone(void) {
+    static struct ring ring;
+    ring_init(&ring, sys_map(SLOT_RING_BYTES), SLOT_RING_BYTES);
+    pthread_t producer = start_thread(fill_ring, &ring);
+    for (int number = 0; number < RECORDS; number++) {
+        const uint8_t *record;
+        while (!(record = ring_peek(&ring)))
+            usleep(50);
+        CHECK(record[0] == (uint8_t)number && record[RECORD_BYTES - 1] == record[0]);
+        ring_pop(&ring);
+    }
+    result_of(producer);
+}
+
+int main(void) {
+    try_ring_alone();
+    pool_init(&pool, calloc(1, pool_memory_bytes(POOL_BLOCKS)), POOL_BLOCKS);
+    CHECK(pthread_barrier_init(&all_have_slots, NULL, THREADS) == 0);
+    pthread_t consumer = start_thread(consume, NULL);
+    for (int wave = 0; wave < WAVES; wave++)
+        on_threads(THREADS, produce);
+    result_of(consumer);
+    CHECK(atomic_load(&table.first.next));
+    CHECK(pool_claim(&pool, (size_t)POOL_BLOCKS * POOL_BLOCK_BYTES) == pool.bytes);
+    return 0;
+}

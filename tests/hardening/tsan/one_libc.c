@@ -1,0 +1,29 @@
+// TSan can follow neither a second libc nor a thread that a bare clone starts. The linker sends
+// those calls here, which runs the worker on the host's libc, in an ordinary thread. Its table of
+// descriptors stays its own.
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stddef.h>
+
+// TSan's wrappers, which lie behind our hooks.
+__typeof__(dlopen) __interceptor_dlopen;
+__typeof__(pthread_create) __interceptor_pthread_create;
+
+void *__wrap_dlmopen(Lmid_t namespace, const char *path, int flags) {
+    (void)namespace;
+    return __interceptor_dlopen(path, flags & ~RTLD_DEEPBIND);
+}
+
+static pthread_t worker;
+
+static void *run(void *body) {
+    ((int (*)(void))body)();
+    return NULL;
+}
+
+int __wrap_thread_start(int (*body)(void), size_t host_tls_bytes) {
+    (void)host_tls_bytes;
+    return __interceptor_pthread_create(&worker, NULL, run, (void *)body);
+}
+
+void __wrap_thread_await_exit(void) { pthread_join(worker, NULL); }
