@@ -109,6 +109,9 @@ size_t backtrace_addresses(void **addresses, size_t capacity) {
 }
 
 const void *backtrace_stack_address(size_t callers) {
-    struct trace trace = trace_caller(NULL, callers + 1);
-    return trace.count > callers ? (const void *)trace.stack_pointer : NULL;
+    // A frame's top stays put while its stack pointer moves. Only the root's is unknown.
+    struct trace trace = trace_caller(NULL, callers < SIZE_MAX - 1 ? callers + 2 : 0);
+    if (trace.count <= callers)
+        return NULL;
+    return (const void *)(trace.stack_pointer - (trace.count > callers + 1));
 }

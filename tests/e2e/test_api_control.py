@@ -147,7 +147,7 @@ def test_a_filter_follows_a_threads_name(play, log, mode):
     profile = Profile(log)
     stacks, info = profile.stacks(), profile.info()
     assert burners(log) == ["second", "third"]
-    assert info["threads"] == 2 and "extra" not in profile.dump("--format=threads")
+    assert info["threads"] == 2 and profile.stacks("--thread=work-*") == stacks
     assert 1.7 * BURN_US < info["cpu_ns"] / 1000 < 2.5 * BURN_US
     if mode == "wall":
         assert 50_000 < time_in(stacks, "[waiting]") < 290_000

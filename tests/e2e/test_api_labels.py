@@ -124,7 +124,7 @@ def test_the_header_is_clean_under_strict_warnings(compiler):
     source = """#include <libprof.h>
         #include <unistd.h>
         int main(void) { PROF_FUNCTION(); PROF_LABELF("%d", 1); PROF_INTERVAL("a", "b");
-                         prof_label_pushf("%s", "c"); return prof_stop(); }"""
+                         prof_label_pushf("%s", "c"); return prof_stop(); }\n"""
     succeed([*compiler.split(), "-O2", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion",
              "-Werror", f"-I{ROOT}/include", "-S", "-o/dev/null", "-"], input=source)
 

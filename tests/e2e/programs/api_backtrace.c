@@ -43,7 +43,8 @@ FRAME void compare(void) {
     CHECK(labs((char *)ours[0] - (char *)compare) < 4096);
 
     const char *own = prof_stack_address(0), *callers = prof_stack_address(1);
-    CHECK(own <= (char *)ours && (char *)ours < callers && !prof_stack_address(count));
+    CHECK(own > (char *)ours && own < (char *)(ours + 4 * MOST) && own < callers);
+    CHECK(!prof_stack_address(count));
 }
 
 // The worker gets time to learn the rules, so that the later rounds are warm.
