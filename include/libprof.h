@@ -50,7 +50,8 @@ PROF_INLINE_ int prof_is_recording(void);
 PROF_INLINE_ void prof_label_push(const char *name);
 PROF_INLINE_ void prof_label_pop(void);
 
-// Pushes a name built as by printf. Without the preload the arguments are not evaluated.
+// Pushes a name built by vsnprintf, which may allocate for unusual formats. Without the preload the
+// arguments are not evaluated.
 #define prof_label_pushf(...) prof_discard_(PROF_PUSHF_(__VA_ARGS__))
 
 // Each of these is a declaration, whose label lasts until the enclosing block is left.

@@ -11,6 +11,7 @@
 enum { MOST = 256 };
 
 static __thread int is_walking, allocations;
+static int (*find_object)(void *address, void *result);
 
 void *__libc_malloc(size_t bytes);
 void *__libc_calloc(size_t count, size_t bytes);
@@ -18,7 +19,7 @@ void *__libc_calloc(size_t count, size_t bytes);
 void *malloc(size_t bytes) {
     void *addresses[8];
     allocations += is_walking++ > 0;
-    if (is_walking == 1)
+    if (is_walking == 1 && find_object)
         prof_backtrace(addresses, 8);
     is_walking--;
     return __libc_malloc(bytes);
@@ -27,6 +28,14 @@ void *malloc(size_t bytes) {
 void *calloc(size_t count, size_t bytes) {
     allocations += is_walking;
     return __libc_calloc(count, bytes);
+}
+
+// libgcc's unwinder asks this about each frame, so a walk that does not is a warm one.
+static __thread int lookups;
+int count_lookup(void *address, void *result) __asm__("_dl_find_object");
+int count_lookup(void *address, void *result) {
+    lookups += is_walking;
+    return find_object ? find_object(address, result) : -1;
 }
 
 FRAME void compare(void) {
@@ -47,10 +56,13 @@ FRAME void compare(void) {
     CHECK(!prof_stack_address(count));
 }
 
-// The worker gets time to learn the rules, so that the later rounds are warm.
+static int must_get_warm = 1;
+
 FRAME void compare_cold_and_warm(void) {
-    for (int round = 0; round < 10; round++) {
-        for (int i = 0; i < 100; i++)
+    for (int round = 0; round < 5 || (must_get_warm && lookups > 0); round++) {
+        CHECK(round < 10000);
+        lookups = 0;
+        for (int i = 0; i < 20; i++)
             compare();
         usleep(1000);
     }
@@ -87,6 +99,7 @@ FRAME void in_coroutine(void) {
 }
 
 int main(int count, char **arguments) {
+    find_object = dlsym(RTLD_NEXT, "_dl_find_object");
     void *first[1];
     backtrace(first, 1); // it loads libgcc
     descend(30);
@@ -94,6 +107,7 @@ int main(int count, char **arguments) {
     pthread_t thread;
     CHECK(pthread_create(&thread, NULL, in_thread, NULL) == 0 && pthread_join(thread, NULL) == 0);
     qsort((int[]){1, 2}, 2, sizeof(int), in_sort);
+    must_get_warm = 0;
     signal(SIGUSR1, in_handler);
     raise(SIGUSR1);
 
@@ -104,6 +118,7 @@ int main(int count, char **arguments) {
     coroutine.uc_link = &back;
     makecontext(&coroutine, in_coroutine, 0);
     swapcontext(&back, &coroutine);
+    must_get_warm = 1;
 
     for (int i = 1; i < count; i++) {
         void *library = dlopen(arguments[i], RTLD_NOW);

@@ -1,8 +1,10 @@
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "settings.h"
+#include "settings/values.h"
 #include "suites.h"
 
 #define ENVIRONMENT(...) ((char *[]){__VA_ARGS__, NULL})
@@ -66,10 +68,27 @@ START_TEST(each_variable_reaches_its_setting) {
 END_TEST
 
 static char *const bad_entries[] = {
-    "PROFILE_HZ=0",       "PROFILE_HZ=20001",         "PROFILE_HZ=0.5",
-    "PROFILE_HZ=1MiB",    "PROFILE_STACK_LIMIT=1023", "PROFILE_STACK_LIMIT=2G",
-    "PROFILE_CLOCK=time", "PROFILE_UNWIND=fp,guess",  "PROFILE_OUT=a%",
-    "PROFILE_OUT=%%%d",   "PROFILE_HELP=2",
+    "PROFILE_HZ=0",
+    "PROFILE_HZ=20001",
+    "PROFILE_HZ=0.5",
+    "PROFILE_HZ=1MiB",
+    "PROFILE_STACK_LIMIT=1023",
+    "PROFILE_STACK_LIMIT=2G",
+    "PROFILE_CLOCK=time",
+    "PROFILE_UNWIND=fp,guess",
+    "PROFILE_OUT=a%",
+    "PROFILE_OUT=%%%d",
+    "PROFILE_HELP=2",
+    "PROFILE_STACKS=all",
+    "PROFILE_START=soon",
+    "PROFILE_DURATION=5us",
+    "PROFILE_TOGGLE=KILL",
+    "PROFILE_TOGGLE=11",
+    "PROFILE_TOGGLE=SIGPROF",
+    "PROFILE_TOGGLE=33",
+    "PROFILE_TOGGLE=RTMIN+31",
+    "PROFILE_TOGGLE=RTMAX-70",
+    "PROFILE_TOGGLE=SIG",
 };
 
 START_TEST(a_bad_value_gets_one_line_and_the_default) {
@@ -115,7 +134,42 @@ START_TEST(the_fingerprint_follows_the_settings_and_nothing_else) {
 }
 END_TEST
 
+START_TEST(a_toggle_is_read_by_name_or_number) {
+    static const struct word toggles[] = {
+        {"PROFILE_TOGGLE=usr2", SIGUSR2}, {"PROFILE_TOGGLE= SigUsr1 ", SIGUSR1},
+        {"PROFILE_TOGGLE=12", 12},        {"PROFILE_TOGGLE=SIGRTMIN+3", 37},
+        {"PROFILE_TOGGLE=rtmax-1", 63},   {"PROFILE_TOGGLE=40", 40},
+        {"PROFILE_TOGGLE=none", 0}};
+    for (int i = 0; i < COUNT_OF(toggles); i++) {
+        read_from(ENVIRONMENT((char *)toggles[i].name));
+        ck_assert_msg(line_count == 0 && settings.toggle == toggles[i].value, "%s",
+                      toggles[i].name);
+    }
+}
+END_TEST
+
+START_TEST(options_split_only_before_a_known_name_and_keep_the_rest) {
+    static struct settings present;
+    bool has_out;
+    read_from(ENVIRONMENT("PROFILE_HZ=99", "PROFILE_START=manual", "PROFILE_MODE=wall"));
+    present = settings;
+    ck_assert(settings_change(&present, " out=a,x=1,hz , Threads = io,gc*,mode=,unwind=fp,scan",
+                              keep_line, &settings, &has_out));
+    ck_assert(has_out && settings.hz == 99 && settings.start_ns == 0 && settings.mode == 0);
+    ck_assert_str_eq(settings.out, "a,x=1,hz");
+    ck_assert_str_eq(listed("threads"), "io,gc*");
+    ck_assert_str_eq(listed("hz"), "99");
+    ck_assert(settings_change(&present, " ", keep_line, &settings, &has_out) && !has_out);
+    ck_assert_int_eq(line_count, 0);
+    ck_assert(!settings_change(&present, "hz=5,x=1", keep_line, &settings, &has_out));
+    ck_assert(!settings_change(&present, "hz", keep_line, &settings, &has_out));
+    ck_assert_int_eq(line_count, 2);
+}
+END_TEST
+
 void add_settings_tests(TCase *tests) {
+    tcase_add_test(tests, a_toggle_is_read_by_name_or_number);
+    tcase_add_test(tests, options_split_only_before_a_known_name_and_keep_the_rest);
     tcase_add_loop_test(tests, unset_and_empty_variables_give_the_defaults_in_silence, 0, 2);
     tcase_add_test(tests, each_variable_reaches_its_setting);
     tcase_add_loop_test(tests, a_bad_value_gets_one_line_and_the_default, 0, COUNT_OF(bad_entries));
