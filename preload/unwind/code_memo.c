@@ -34,40 +34,42 @@ static bool read_site(unwind_read_memory *read_code, uintptr_t address, struct a
            read_code((uint8_t *)site + skipped, address - before, sizeof *site - skipped) > before;
 }
 
-static struct code_site judge_site(unwind_read_memory *read_code, uintptr_t address) {
+static struct code_site judge_site(unwind_read_memory *read_code, uintptr_t pointer) {
     struct arch_site bytes;
     struct code_site site = {.kind = ARCH_SITE_NONE};
-    if (read_site(read_code, address, &bytes))
-        site.kind = arch_judge_site(&bytes, address, &site.callee);
+    if (read_site(read_code, arch_code_address(pointer), &bytes))
+        site.kind = arch_judge_site(&bytes, pointer, &site.callee);
     if (site.kind != ARCH_SITE_DIRECT_CALL)
         return site;
     // Other bytes look like a call by chance, but seldom like a call of something that exists.
     if (!is_mapped(read_code, site.callee))
         return (struct code_site){.kind = ARCH_SITE_NONE};
     site.callee = arch_follow_stub(read_code, site.callee);
+    if (site.callee == 0)
+        site.kind = ARCH_SITE_INDIRECT_CALL;
     return site;
 }
 
 struct code_site code_memo_site(const struct unwind_space *space,
-                                const struct unwind_module *module, uintptr_t address) {
-    if (address < LOWEST_CODE_ADDRESS ||
-        (module && module->tables && !lookup_is_code(module->tables, address - 1 - module->bias)))
+                                const struct unwind_module *module, uintptr_t pointer) {
+    if (pointer < LOWEST_CODE_ADDRESS ||
+        (module && module->tables && !lookup_is_code(module->tables, pointer - 1 - module->bias)))
         return (struct code_site){.kind = ARCH_SITE_NONE};
     struct code_memo_slot spare;
-    struct code_memo_slot *slot = find_slot(space, module, address, true, &spare);
+    struct code_memo_slot *slot = find_slot(space, module, pointer, true, &spare);
     if (!slot->has_site)
-        slot->site = judge_site(space->read_code, address);
+        slot->site = judge_site(space->read_code, pointer);
     slot->has_site = true;
     return slot->site;
 }
 
 struct arch_frame code_memo_frame(const struct unwind_space *space,
-                                  const struct unwind_module *module, uintptr_t address,
+                                  const struct unwind_module *module, uintptr_t pointer,
                                   bool is_return_address) {
     struct code_memo_slot spare;
-    struct code_memo_slot *slot = find_slot(space, module, address, is_return_address, &spare);
+    struct code_memo_slot *slot = find_slot(space, module, pointer, is_return_address, &spare);
     if (!slot->has_frame)
-        slot->frame = arch_trace_frame(space->read_code, address, is_return_address);
+        slot->frame = arch_trace_frame(space->read_code, pointer, is_return_address);
     slot->has_frame = true;
     return slot->frame;
 }

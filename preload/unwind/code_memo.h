@@ -4,14 +4,17 @@
 #ifndef UNWIND_CODE_MEMO_H
 #define UNWIND_CODE_MEMO_H
 
+#include "arch/unwind_code.h"
 #include "unwind/walk.h"
-#include "unwind_code.h"
 
 enum { CODE_MEMO_SLOTS = 4096 };
 
 struct code_site {
     enum arch_site_kind kind;
-    uintptr_t callee; // of a direct call, beyond any linker's stub
+    union {
+        uintptr_t callee;         // of a direct call, beyond any linker's stub
+        uintptr_t context_offset; // of a signal's trampoline
+    };
 };
 
 struct code_memo_slot {
@@ -30,11 +33,11 @@ struct code_memo {
 
 // What kind of return address this is, if any. `module` holds it, or is NULL.
 struct code_site code_memo_site(const struct unwind_space *space,
-                                const struct unwind_module *module, uintptr_t address);
+                                const struct unwind_module *module, uintptr_t pointer);
 
-// The shape of the frame of the code at `address`.
+// The shape of the frame of the code at `pointer`.
 struct arch_frame code_memo_frame(const struct unwind_space *space,
-                                  const struct unwind_module *module, uintptr_t address,
+                                  const struct unwind_module *module, uintptr_t pointer,
                                   bool is_return_address);
 
 #endif

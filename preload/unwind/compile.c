@@ -98,12 +98,16 @@ static enum rule_kind build_program(Dwarf_Frame *frame, struct program *program)
 
     Dwarf_Op *source;
     size_t count;
-    if (dwarf_frame_cfa(frame, &source, &count) != 0 ||
-        !add_expression(program, source, count, RECOVERY_VALUE, &program->cfa))
+    if (dwarf_frame_cfa(frame, &source, &count) != 0 || count == 0)
         return RULE_DAMAGED;
+    // It may need a register that samples lack, such as the length of SVE's vectors.
+    if (!add_expression(program, source, count, RECOVERY_VALUE, &program->cfa))
+        return RULE_MISSING;
     bool is_root = false;
     for (int number = 0; number < ARCH_REGISTER_COUNT; number++) {
-        if (!add_register(program, frame, number, &is_root))
+        // Only the return register gives the caller's address.
+        bool is_ignored = number == ARCH_PROGRAM_COUNTER && number != return_register;
+        if (!is_ignored && !add_register(program, frame, number, &is_root))
             return RULE_DAMAGED;
     }
     return is_root ? RULE_ROOT : RULE_PROGRAM;
@@ -137,13 +141,16 @@ static bool simplify_register(const struct program *program, unsigned number, st
         rule->frame_pointer_offset = (int16_t)offset;
         return true;
     }
+    intptr_t words =
+        (offset - saved_offset(program, program->registers[program->return_register])) / WORD_BYTES;
     for (size_t i = 0; i < ARCH_PRESERVED_COUNT; i++) {
-        if (arch_preserved_register(i) == number && offset / WORD_BYTES >= INT8_MIN) {
-            rule->preserved_words[i] = (int8_t)(offset / WORD_BYTES);
-            return true;
+        if (arch_preserved_register(i) == number) {
+            rule->preserved_words[i] = (int8_t)words;
+            return words != 0 && words == (int8_t)words;
         }
     }
-    return false;
+    // ARM code pushes other registers only for alignment, or as arguments.
+    return ARCH_HAS_LINK_REGISTER;
 }
 
 static bool simplify(const struct program *program, struct rule *rule) {
@@ -183,9 +190,49 @@ static enum rule_kind interpret(const struct entry *entry, uintptr_t address,
     return kind;
 }
 
+static void finish(enum rule_kind kind, const struct program *program, struct rule *rule) {
+    *rule = (struct rule){.kind = (uint8_t)kind};
+    if (kind == RULE_PROGRAM && !simplify(program, rule))
+        *rule = (struct rule){.kind = RULE_PROGRAM, .program = program};
+}
+
 void compile_rule(const struct entry *entry, uintptr_t address, struct program *program,
                   struct rule *rule) {
-    *rule = (struct rule){.kind = (uint8_t)interpret(entry, address, program)};
-    if (rule->kind == RULE_PROGRAM && !simplify(program, rule))
-        *rule = (struct rule){.kind = RULE_PROGRAM, .program = program};
+    finish(interpret(entry, address, program), program, rule);
+}
+
+static bool add_place(struct program *program, struct ehabi_place place, enum recovery_kind kind,
+                      struct recovery *recovery) {
+    const Dwarf_Op source[] = {
+        {.atom = DW_OP_bregx,
+         .number = place.base,
+         .number2 = (Dwarf_Word)(place.is_loaded ? place.load_offset : place.offset)},
+        {.atom = DW_OP_deref},
+        {.atom = DW_OP_plus_uconst, .number = (Dwarf_Word)place.offset}};
+    return add_expression(program, source, place.is_loaded ? 3 : 1, kind, recovery);
+}
+
+// Gives the form that libdw would, which is the one that `simplify` knows.
+static bool add_saved(struct program *program, struct ehabi_place place, struct ehabi_place cfa,
+                      struct recovery *recovery) {
+    if (place.base != cfa.base || place.is_loaded || cfa.is_loaded)
+        return add_place(program, place, RECOVERY_ADDRESS, recovery);
+    const Dwarf_Op source[] = {
+        {.atom = DW_OP_call_frame_cfa},
+        {.atom = DW_OP_plus_uconst, .number = (Dwarf_Word)place.offset - (Dwarf_Word)cfa.offset}};
+    return add_expression(program, source, 2, RECOVERY_ADDRESS, recovery);
+}
+
+void compile_ehabi(const struct ehabi_frame *frame, struct program *program, struct rule *rule) {
+    memset(program, 0, sizeof *program);
+    program->return_register = frame->return_register;
+    bool is_sound = frame->return_register < ARCH_REGISTER_COUNT &&
+                    add_place(program, frame->cfa, RECOVERY_VALUE, &program->cfa);
+    for (unsigned number = 0; is_sound && number < ARCH_REGISTER_COUNT; number++) {
+        if ((frame->saved_registers >> number) & 1)
+            is_sound =
+                add_saved(program, frame->saved[number], frame->cfa, &program->registers[number]);
+    }
+    finish(is_sound ? RULE_PROGRAM : RULE_DAMAGED, program, rule);
+    rule->is_for_calls_only = true;
 }

@@ -3,11 +3,16 @@
 #ifndef UNWIND_COMPILE_H
 #define UNWIND_COMPILE_H
 
+#include "unwind/ehabi_frame.h"
 #include "unwind/entry.h"
 #include "unwind/rule.h"
 
-// Sets the rule's kind and what belongs to that kind. A RULE_PROGRAM points to `program`.
+// Sets the rule's kind and what belongs to that kind. `program` is filled for a plain rule too, and
+// a RULE_PROGRAM points to it.
 void compile_rule(const struct entry *entry, uintptr_t address, struct program *program,
                   struct rule *rule);
+
+// The same for an entry of ARM's own tables, which has one row.
+void compile_ehabi(const struct ehabi_frame *frame, struct program *program, struct rule *rule);
 
 #endif

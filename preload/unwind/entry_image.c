@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "registers.h"
+#include "unwind_abi.h"
 
 // libdw takes 16 bytes for each register up to the highest, in each remembered state: with these
 // limits, 2 MiB at worst. ARM's floating-point registers have the highest real numbers, to 287.
@@ -39,7 +39,7 @@ static const char *const OPERANDS[] = {
     [DW_CFA_val_offset] = "rn",
     [DW_CFA_val_offset_sf] = "rn",
     [DW_CFA_val_expression] = "rb",
-    [DW_CFA_GNU_window_save] = "",
+    [DW_CFA_GNU_window_save] = "", // on aarch64, "the return address is signed"; libdw skips it
     [DW_CFA_GNU_args_size] = "n",
     [DW_CFA_GNU_negative_offset_extended] = "rn",
 };
@@ -145,6 +145,11 @@ static char *put_common(char *start, const struct entry_common *common) {
     out = put_leb128(out, (int32_t)common->data_alignment);
     *out++ = (char)common->return_register;
     *out++ = 0; // the augmentation has no data
+    // libdw would call any return register but the usual one undefined, which means a root.
+    if (ARCH_HAS_LINK_REGISTER) {
+        *out++ = DW_CFA_same_value;
+        *out++ = (char)common->return_register;
+    }
     out = mempcpy(out, common->instructions.at, cursor_left(&common->instructions));
     put_length(start, (size_t)(out - start) - 4);
     return out;

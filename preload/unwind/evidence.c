@@ -29,7 +29,7 @@ bool evidence_is_return_address(const struct evidence *evidence, const struct fr
 
 bool evidence_has_frame_chain(struct evidence *evidence, const struct frame_state *state) {
     uintptr_t first = state_fp(state), floor = state_sp(state);
-    if (!(evidence->space->methods & UNWIND_FRAME_POINTER) ||
+    if (!ARCH_HAS_FRAME_CHAIN || !(evidence->space->methods & UNWIND_FRAME_POINTER) ||
         !state_knows(state, ARCH_FRAME_POINTER) || first < floor)
         return false;
     if (first > evidence->first_sound_record && first <= evidence->last_sound_record)
@@ -37,8 +37,8 @@ bool evidence_has_frame_chain(struct evidence *evidence, const struct frame_stat
     uintptr_t next, address;
     for (uintptr_t record = first; record >= floor && record % WORD_BYTES == 0; record = next) {
         if (!state_read(state, record + ARCH_RECORD_FRAME_POINTER, &next) ||
-            !state_read(state, record + ARCH_RECORD_RETURN_ADDRESS, &address) || address == 0 ||
-            state_segment(state, address, 0))
+            !state_read_pointer(state, record + ARCH_RECORD_RETURN_ADDRESS, &address) ||
+            address == 0 || state_segment(state, address, 0))
             return false;
         // A pointer to a function's first byte is no evidence, unless the chain is known to be one.
         if (evidence_site(evidence, state, address).kind != ARCH_SITE_NONE) {
@@ -70,8 +70,8 @@ bool evidence_leads_on(const struct evidence *evidence, const struct frame_state
 
 bool evidence_is_stack_top(const struct evidence *evidence, const struct frame_state *state) {
     uintptr_t word;
-    for (size_t i = 0; i < TOP_WORDS && state_read(state, state_sp(state) + i * WORD_BYTES, &word);
-         i++) {
+    for (size_t i = 0;
+         i < TOP_WORDS && state_read_pointer(state, state_sp(state) + i * WORD_BYTES, &word); i++) {
         if (evidence_module(evidence, word - 1) &&
             evidence_site(evidence, state, word).kind != ARCH_SITE_NONE)
             return false;

@@ -23,8 +23,9 @@ enum step_status {
 
 typedef uintptr_t unaligned_word __attribute__((aligned(1), may_alias));
 
+// A code pointer, as arch/unwind_code.h has them.
 static inline uintptr_t state_pc(const struct frame_state *state) {
-    return state->registers[ARCH_PROGRAM_COUNTER];
+    return arch_code_pointer(state->registers[ARCH_PROGRAM_COUNTER]);
 }
 
 static inline uintptr_t state_sp(const struct frame_state *state) {
@@ -48,6 +49,13 @@ static inline void state_forget(struct frame_state *state, unsigned number) {
     state->known_registers &= ~(UINT32_C(1) << number);
 }
 
+// Makes this the frame that `word` returns to. The call has overwritten its link register.
+static inline void state_return_to(struct frame_state *state, uintptr_t word) {
+    state_forget(state, ARCH_LINK_REGISTER);
+    state_set(state, ARCH_PROGRAM_COUNTER, word);
+    state->is_return_address = true;
+}
+
 // The segment that holds all `size` bytes at `address`, or NULL.
 static inline const struct unwind_segment *state_segment(const struct frame_state *state,
                                                          uintptr_t address, size_t size) {
@@ -65,6 +73,15 @@ static inline bool state_read(const struct frame_state *state, uintptr_t address
     if (segment)
         *value = *(const unaligned_word *)(segment->bytes + (address - segment->address));
     return segment != NULL;
+}
+
+// Reads a word that may be a return address.
+static inline bool state_read_pointer(const struct frame_state *state, uintptr_t address,
+                                      uintptr_t *pointer) {
+    if (!state_read(state, address, pointer))
+        return false;
+    *pointer = arch_code_pointer(*pointer);
+    return true;
 }
 
 // Says why the copy does not hold `address`.

@@ -10,16 +10,20 @@ const struct rule_cache *lookup_cache(const struct unwind_tables *tables);
 // Whether `address` lies in an executable segment.
 bool lookup_is_code(const struct unwind_tables *tables, uintptr_t address);
 
+// Whether the image is still loaded, and with this bias.
+bool lookup_is_loaded(const struct unwind_tables *tables, uintptr_t bias);
+
 // Compiles a rule that the cache lacks. Of all that a walk calls, only this uses libc or libdw.
 // The rule, and any other of these tables, is valid until the next miss.
-const struct rule *lookup_miss(struct unwind_tables *tables, uintptr_t address,
+const struct rule *lookup_miss(struct unwind_tables *tables, uintptr_t pointer,
                                bool is_return_address);
 
-static inline const struct rule *lookup_rule(struct unwind_tables *tables, uintptr_t address,
+// `pointer` is a code pointer. For a return address, the bare address does as well.
+static inline const struct rule *lookup_rule(struct unwind_tables *tables, uintptr_t pointer,
                                              bool is_return_address) {
-    const struct rule *rule =
-        rule_cache_slot(lookup_cache(tables), rule_key(address, is_return_address));
-    return rule->kind != RULE_EMPTY ? rule : lookup_miss(tables, address, is_return_address);
+    uint64_t key = rule_key(pointer & ~(uintptr_t)ARCH_MODE_BIT, is_return_address);
+    const struct rule *rule = rule_cache_slot(lookup_cache(tables), key);
+    return rule->kind != RULE_EMPTY ? rule : lookup_miss(tables, pointer, is_return_address);
 }
 
 #endif

@@ -3,7 +3,8 @@
 //
 // The CFA (canonical frame address) is the caller's stack pointer. Nearly all rows are plain: the
 // CFA is an offset from the stack or frame pointer, and registers lie at offsets from the CFA. The
-// others become programs, which hold a DWARF expression for each value.
+// others become programs, which hold a DWARF expression for each value. A row whose return address
+// is still in the link register is one of those.
 #ifndef UNWIND_RULE_H
 #define UNWIND_RULE_H
 
@@ -14,6 +15,10 @@
 #include "unwind_abi.h"
 
 enum { WORD_BYTES = sizeof(uintptr_t) };
+
+static inline uintptr_t displaced(uintptr_t address, intptr_t offset) {
+    return address + (uintptr_t)offset;
+}
 
 // One DWARF operation. Literals, constants and register reads each have a single form here:
 // DW_OP_constu and DW_OP_bregx. The operand of a branch is the index of its target.
@@ -64,13 +69,15 @@ struct rule {
     uint32_t function_offset; // 1 plus the distance from the unwind entry's start; 0 when unknown
     uint8_t kind;
     bool is_cfa_from_frame_pointer : 1;
-    bool is_doubtful : 1; // a return address with no call before it
+    // A return address with no call before it, or other code that may not be as the rule says.
+    bool is_doubtful : 1;
+    bool is_for_calls_only : 1; // its tables leave out prologues and epilogues
 
     // Offsets from the CFA, with 0 for a register that is unchanged.
     int16_t return_offset, frame_pointer_offset;
     uint16_t reach_bytes; // how far below the CFA the lower of these two lies
     union {
-        int8_t preserved_words[ARCH_PRESERVED_COUNT];
+        int8_t preserved_words[ARCH_PRESERVED_COUNT]; // these count from the return address
         const struct program *program;
     };
 };

@@ -6,8 +6,8 @@
 #include "unwind/rule.h"
 
 enum {
-    // 2 MiB of slots, of which half may be in use.
-    RULE_CACHE_MAX_SLOTS = 1 << 16,
+    // At most 2 MiB of slots, of which half may be in use.
+    RULE_CACHE_MAX_SLOTS = sizeof(struct rule) <= 32 ? 1 << 16 : 1 << 15,
     // Equal programs are stored once. All of libcrypto needs a few hundred.
     RULE_CACHE_MAX_PROGRAM_BYTES = 256 << 10,
 };
@@ -31,7 +31,8 @@ const struct rule *rule_cache_add(struct rule_cache *cache, const struct rule *r
 // The slot that holds `key`, or else the empty one where it belongs. Each frame of a walk waits for
 // the lookup before it, so the first try takes the low bits as they are.
 static inline struct rule *rule_cache_slot(const struct rule_cache *cache, uint64_t key) {
-    struct rule *slot = &cache->slots[key & cache->slot_mask];
+    struct rule *slot =
+        &cache->slots[(size_t)(key / ARCH_INSTRUCTION_ALIGNMENT) & cache->slot_mask];
     if (__builtin_expect(slot->key == key, 1))
         return slot;
     for (size_t index = rule_key_hash(key); slot->key != key && slot->kind != RULE_EMPTY; index++)

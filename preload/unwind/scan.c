@@ -1,5 +1,6 @@
 #include "unwind/scan.h"
 
+#include "unwind/fallback.h"
 #include "unwind/step.h"
 
 enum {
@@ -64,14 +65,15 @@ static uintptr_t search_callers(struct evidence *evidence, const struct frame_st
     // Outside the modules, only the bytes tell code from data. That is worth the risk only where
     // generated code is known to be about.
     bool is_generated = !evidence_module(evidence, pc - state->is_return_address);
-    struct frame_state caller = {.is_return_address = true, .start = state->start};
-    for (; slot < end && goes_on(evidence, search) && state_read(state, slot, &word);
+    for (; slot < end && goes_on(evidence, search) && state_read_pointer(state, slot, &word);
          slot += WORD_BYTES) {
         if (!is_generated && !evidence_module(evidence, word - 1))
             continue;
-        state_set(&caller, ARCH_PROGRAM_COUNTER, word);
+        struct frame_state caller = {.start = state->start};
+        state_return_to(&caller, word);
         state_set(&caller, ARCH_STACK_POINTER, slot + WORD_BYTES);
-        consider(search, &caller, judge(evidence, &caller, lowest, pc));
+        if (arch_settle_caller(evidence, &caller))
+            consider(search, &caller, judge(evidence, &caller, lowest, pc));
     }
     return slot;
 }
@@ -111,7 +113,10 @@ enum step_status scan_for_frame_pointer(struct evidence *evidence,
         struct frame_state caller = *state;
         state_set(&caller, ARCH_FRAME_POINTER, record);
         rule = step_find_rule(space, module, pc, state->is_return_address);
-        if (step_by_rule(&caller, rule) != STEP_DONE || state_sp(&caller) <= record)
+        enum step_status status = step_by_rule(&caller, rule);
+        if (status == STEP_UNKNOWN_REGISTER) // it was another one that the rule lacked
+            return status;
+        if (status != STEP_DONE || state_sp(&caller) <= record)
             continue;
         enum match before = search.match;
         consider(&search, &caller, judge(evidence, &caller, start, start));

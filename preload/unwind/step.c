@@ -25,10 +25,12 @@ static void restore(struct frame_state *state, unsigned number, uintptr_t slot, 
 }
 
 void step_restore_preserved(struct frame_state *state, const struct rule *rule, uintptr_t cfa) {
+    uintptr_t return_slot = displaced(cfa, rule->return_offset);
     for (size_t i = 0; i < ARCH_PRESERVED_COUNT; i++) {
         intptr_t offset = (intptr_t)rule->preserved_words[i] * WORD_BYTES;
         if (offset != 0)
-            restore(state, arch_preserved_register(i), cfa + (uintptr_t)offset, state_sp(state));
+            restore(state, arch_preserved_register(i), return_slot + (uintptr_t)offset,
+                    state_sp(state));
     }
 }
 
@@ -37,16 +39,15 @@ static enum step_status step_plainly(struct frame_state *state, const struct rul
     if (!state_knows(state, base))
         return STEP_UNKNOWN_REGISTER;
     uintptr_t cfa = state->registers[base] + (uintptr_t)rule->cfa_offset;
-    uintptr_t return_slot = cfa + (uintptr_t)rule->return_offset, return_address;
+    uintptr_t return_slot = displaced(cfa, rule->return_offset), return_address;
     if (!state_read(state, return_slot, &return_address))
         return state_explain_gap(state, return_slot);
     step_restore_preserved(state, rule, cfa);
     if (rule->frame_pointer_offset != 0)
-        restore(state, ARCH_FRAME_POINTER, cfa + (uintptr_t)rule->frame_pointer_offset,
+        restore(state, ARCH_FRAME_POINTER, displaced(cfa, rule->frame_pointer_offset),
                 state_sp(state));
     state_set(state, ARCH_STACK_POINTER, cfa);
-    state_set(state, ARCH_PROGRAM_COUNTER, return_address);
-    state->is_return_address = true;
+    state_return_to(state, return_address);
     return STEP_DONE;
 }
 
@@ -92,7 +93,7 @@ static enum step_status step_by_program(struct frame_state *state, const struct 
     }
     if (!state_knows(&caller, program->return_register))
         return STEP_UNKNOWN_REGISTER;
-    state_set(&caller, ARCH_PROGRAM_COUNTER, caller.registers[program->return_register]);
+    state_return_to(&caller, caller.registers[program->return_register]);
     // Only recursion returns to the same address, and that keeps the address on the stack.
     if (state_pc(&caller) == state_pc(state) &&
         program->registers[program->return_register].kind != RECOVERY_ADDRESS)

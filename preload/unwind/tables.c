@@ -3,11 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "arch/unwind_code.h"
 #include "unwind/compile.h"
+#include "unwind/ehabi_tables.h"
 #include "unwind/file_tables.h"
 #include "unwind/loaded_tables.h"
 #include "unwind/lookup.h"
-#include "unwind_code.h"
 
 // In the order in which they are asked, after the loaded tables.
 enum { OWN_EH_FRAME, OWN_DEBUG_FRAME, SEPARATE_DEBUG_FRAME, FILE_TABLE_COUNT };
@@ -19,6 +20,7 @@ struct unwind_tables {
     struct loaded_tables loaded;
     struct entry_reader loaded_reader; // kept, since most entries share one CIE
     struct file_tables files[FILE_TABLE_COUNT];
+    struct ehabi_tables ehabi; // asked last, since it is the least exact
     ElfW(Phdr) segments[];
 };
 
@@ -34,7 +36,7 @@ struct unwind_tables *unwind_tables_create(const struct unwind_image *image) {
     tables->layout = (struct layout){.segments = tables->segments,
                                      .segment_count = image->segment_count,
                                      .read_memory = image->read_memory};
-    tables->loaded.layout = &tables->layout;
+    tables->loaded.layout = tables->ehabi.layout = &tables->layout;
     entry_reader_init(&tables->loaded_reader, &tables->loaded.frames, ENTRY_READ_AHEAD_ONE);
     for (size_t i = 0; i < FILE_TABLE_COUNT; i++) {
         tables->files[i] = (struct file_tables){
@@ -64,6 +66,7 @@ void unwind_tables_destroy(struct unwind_tables *tables) {
         file_tables_deinit(&tables->files[i]);
     entry_reader_deinit(&tables->loaded_reader);
     loaded_tables_deinit(&tables->loaded);
+    ehabi_tables_deinit(&tables->ehabi);
     rule_cache_deinit(&tables->cache);
     free(tables);
 }
@@ -76,13 +79,14 @@ void unwind_tables_attach(struct unwind_tables *tables, uintptr_t bias) {
 void unwind_tables_detach(struct unwind_tables *tables) { tables->layout.is_attached = false; }
 
 bool unwind_tables_pin(struct unwind_tables *tables, size_t max_bytes) {
-    return loaded_tables_pin(&tables->loaded, max_bytes);
+    bool is_pinned = loaded_tables_pin(&tables->loaded, max_bytes);
+    return (!ARCH_USES_EHABI || ehabi_tables_pin(&tables->ehabi, max_bytes)) && is_pinned;
 }
 
 size_t unwind_tables_bytes(const struct unwind_tables *tables) {
     size_t bytes = sizeof *tables + tables->layout.segment_count * sizeof *tables->segments +
                    rule_cache_bytes(&tables->cache) + loaded_tables_bytes(&tables->loaded) +
-                   entry_reader_bytes(&tables->loaded_reader);
+                   entry_reader_bytes(&tables->loaded_reader) + ehabi_tables_bytes(&tables->ehabi);
     for (size_t i = 0; i < FILE_TABLE_COUNT; i++)
         bytes += file_tables_bytes(&tables->files[i]);
     return bytes;
@@ -118,6 +122,18 @@ static enum entry_status compile_from_file(struct file_tables *file, const struc
     return status;
 }
 
+static enum entry_status compile_from_ehabi(const struct ehabi_tables *ehabi, uintptr_t address,
+                                            struct program *program, struct rule *rule) {
+    struct ehabi_frame frame;
+    uintptr_t start;
+    enum entry_status status = ehabi_tables_find(ehabi, address, &start, &frame);
+    if (status == ENTRY_FOUND) {
+        compile_ehabi(&frame, program, rule);
+        rule->function_offset = (uint32_t)(address - start) + 1;
+    }
+    return status;
+}
+
 // Asks each kind of table in turn. False when the answer may be better another time.
 static bool find_rule(struct unwind_tables *tables, uintptr_t address, struct program *program,
                       struct rule *rule) {
@@ -136,6 +152,11 @@ static bool find_rule(struct unwind_tables *tables, uintptr_t address, struct pr
         status = compile_from_file(&tables->files[next], &tables->layout, address, program, rule);
         is_final &= status != ENTRY_UNREADABLE;
     }
+    if (ARCH_USES_EHABI && status != ENTRY_FOUND) {
+        status = compile_from_ehabi(&tables->ehabi, address, program, rule);
+        is_final &= status != ENTRY_UNREADABLE;
+        is_damaged |= status == ENTRY_DAMAGED;
+    }
     if (status != ENTRY_FOUND && is_damaged)
         rule->kind = RULE_DAMAGED;
     return status == ENTRY_FOUND || is_final;
@@ -150,29 +171,50 @@ static bool starts_function(struct unwind_tables *tables, uintptr_t address) {
 
 // The loader's entry point has no unwind entry.
 static bool is_in_process_entry(const struct layout *layout, uintptr_t address) {
-    uintptr_t entry = layout_entry_point(layout);
+    uintptr_t pointer = layout_entry_point(layout), entry = arch_code_address(pointer);
     uint8_t code[ARCH_ENTRY_BYTES];
     return entry != 0 && address - entry < sizeof code &&
            layout_read(layout, entry, code, sizeof code) &&
-           address - entry < arch_process_entry_bytes(code);
+           address - entry < arch_process_entry_bytes(code, pointer);
+}
+
+// False when the code cannot be read.
+static bool judge_site(const struct layout *layout, uintptr_t address, enum arch_site_kind *kind,
+                       uintptr_t *target) {
+    struct arch_site site;
+    if (!layout_read(layout, address - sizeof site.before, &site, sizeof site))
+        return false;
+    // A rule serves its address whatever the instruction set.
+    *kind = arch_judge_site(&site, address | ARCH_MODE_BIT, target);
+    if (ARCH_MODE_BIT != 0 && *kind == ARCH_SITE_NONE)
+        *kind = arch_judge_site(&site, address, target);
+    return true;
+}
+
+static bool is_signal_frame(const struct rule *rule) {
+    return rule->kind == RULE_PROGRAM && rule->program->is_signal_frame;
 }
 
 // A return address that no call can have pushed marks a signal frame, a coroutine's entry, or a
 // walk that has gone astray.
 static void judge_return_address(struct unwind_tables *tables, uintptr_t address,
                                  struct rule *rule) {
-    if (rule->kind == RULE_ROOT || (rule->kind == RULE_PROGRAM && rule->program->is_signal_frame))
+    if (rule->kind == RULE_ROOT || (is_signal_frame(rule) && !ARCH_HAS_LINK_REGISTER))
         return;
     if (!layout_is_code(&tables->layout, address - 1)) {
         rule->is_doubtful = true;
         return;
     }
-    struct arch_site site;
-    if (!layout_read(&tables->layout, address - sizeof site.before, &site, sizeof site))
-        return;
+    enum arch_site_kind kind;
     uintptr_t target;
-    enum arch_site_kind kind = arch_judge_site(&site, address, &target);
-    if (kind == ARCH_SITE_INDIRECT_CALL || kind == ARCH_SITE_SIGNAL_RETURN ||
+    if (!judge_site(&tables->layout, address, &kind, &target))
+        return;
+    if (kind == ARCH_SITE_SIGNAL_RETURN || kind == ARCH_SITE_THREAD_EXIT) {
+        // The code of a trampoline tells more than the tables that some have on ARM.
+        *rule = (struct rule){.kind = kind == ARCH_SITE_THREAD_EXIT ? RULE_ROOT : RULE_MISSING};
+        return;
+    }
+    if (kind == ARCH_SITE_INDIRECT_CALL || is_signal_frame(rule) ||
         (kind == ARCH_SITE_DIRECT_CALL &&
          (rule->kind != RULE_MISSING || layout_is_code(&tables->layout, target))))
         return;
@@ -182,9 +224,26 @@ static void judge_return_address(struct unwind_tables *tables, uintptr_t address
         rule->is_doubtful = kind != ARCH_SITE_DIRECT_CALL;
 }
 
-const struct rule *lookup_miss(struct unwind_tables *tables, uintptr_t address,
+// On ARM, many tables are right only where a call is made.
+static void judge_interrupted(const struct layout *layout, uintptr_t pointer,
+                              const struct program *program, struct rule *rule) {
+    if (rule->kind != RULE_PLAIN && rule->kind != RULE_PROGRAM)
+        return;
+    enum arch_site_kind kind;
+    uintptr_t target;
+    if (judge_site(layout, arch_code_address(pointer), &kind, &target) &&
+        kind == ARCH_SITE_SIGNAL_RETURN)
+        *rule = (struct rule){.kind = RULE_MISSING};
+    else
+        rule->is_doubtful =
+            arch_doubts_rule(layout->is_attached ? layout->read_memory : NULL,
+                             layout->bias + pointer, program, rule->is_for_calls_only);
+}
+
+const struct rule *lookup_miss(struct unwind_tables *tables, uintptr_t pointer,
                                bool is_return_address) {
     static const struct rule UNKNOWN = {.kind = RULE_MISSING};
+    uintptr_t address = pointer & ~(uintptr_t)ARCH_MODE_BIT;
     struct program program;
     struct rule rule;
     if (!find_rule(tables, address - is_return_address, &program, &rule))
@@ -194,6 +253,8 @@ const struct rule *lookup_miss(struct unwind_tables *tables, uintptr_t address,
         rule.kind = RULE_ROOT;
     if (is_return_address)
         judge_return_address(tables, address, &rule);
+    else if (ARCH_HAS_LINK_REGISTER)
+        judge_interrupted(&tables->layout, pointer, &program, &rule);
     rule.key = rule_key(address, is_return_address);
     const struct rule *stored = rule_cache_add(&tables->cache, &rule);
     return stored ? stored : &UNKNOWN;
@@ -203,6 +264,10 @@ const struct rule_cache *lookup_cache(const struct unwind_tables *tables) { retu
 
 bool lookup_is_code(const struct unwind_tables *tables, uintptr_t address) {
     return layout_is_code(&tables->layout, address);
+}
+
+bool lookup_is_loaded(const struct unwind_tables *tables, uintptr_t bias) {
+    return tables->layout.is_attached && tables->layout.bias == bias;
 }
 
 bool unwind_tables_function_start(struct unwind_tables *tables, uintptr_t address,

@@ -42,7 +42,7 @@ __attribute__((noinline)) static void take_plain_frames(struct walk *walk,
     const uintptr_t bias = module->bias, bottom = segment->address, top = bottom + segment->size;
     const uintptr_t to_copy = (uintptr_t)segment->bytes - bottom;
     struct frame_state *state = &walk->state;
-    uintptr_t pc = state_pc(state), sp = state_sp(state);
+    uintptr_t word = state_pc(state), pc = arch_code_address(word), sp = state_sp(state);
     // A frame based on 0 fails the bounds, which is what must happen to an unknown frame pointer.
     uintptr_t fp = state_knows(state, ARCH_FRAME_POINTER) ? state_fp(state) : 0;
 
@@ -56,12 +56,11 @@ __attribute__((noinline)) static void take_plain_frames(struct walk *walk,
         uintptr_t cfa = (rule->is_cfa_from_frame_pointer ? fp : sp) + (uintptr_t)rule->cfa_offset;
         if (cfa <= sp || cfa > top || cfa - bottom < rule->reach_bytes)
             break;
-        uintptr_t caller =
-            *(const unaligned_word *)(cfa + to_copy + (uintptr_t)rule->return_offset);
+        word = *(const unaligned_word *)displaced(cfa + to_copy, rule->return_offset);
         if (rule->frame_pointer_offset != 0)
-            fp = *(const unaligned_word *)(cfa + to_copy + (uintptr_t)rule->frame_pointer_offset);
+            fp = *(const unaligned_word *)displaced(cfa + to_copy, rule->frame_pointer_offset);
         *frame++ = (struct unwind_frame){pc, sp, module, LOG_TRUST_CFI, true};
-        pc = caller;
+        pc = arch_code_address(word);
         sp = cfa;
     }
     if (frame == first)
@@ -71,8 +70,7 @@ __attribute__((noinline)) static void take_plain_frames(struct walk *walk,
     first->is_return_address = state->is_return_address;
     walk->count = (size_t)(frame - walk->frames);
     walk->trust = LOG_TRUST_CFI;
-    state->is_return_address = true;
-    state_set(state, ARCH_PROGRAM_COUNTER, pc);
+    state_return_to(state, word);
     state_set(state, ARCH_STACK_POINTER, sp);
     state->registers[ARCH_FRAME_POINTER] = fp;
     if (fp != 0)
@@ -85,7 +83,7 @@ static const struct unwind_module *take_easy_frames(struct walk *walk) {
     const struct unwind_segment *segment = state_segment(state, state_sp(state), 0);
     for (const struct unwind_module *tried = NULL;;) {
         const struct unwind_module *module =
-            find_module(walk, state_pc(state) - state->is_return_address);
+            find_module(walk, arch_code_address(state_pc(state)) - state->is_return_address);
         if (!segment || !module || module == tried || !module->tables ||
             !(walk->space->methods & UNWIND_CFI))
             return module;
@@ -116,15 +114,18 @@ static enum log_walk_end step_with_rule(struct walk *walk, const struct unwind_f
     struct frame_state *state = &walk->state;
     restore_registers(walk);
     walk->trust = LOG_TRUST_CFI;
+    const struct rule *rule =
+        step_find_rule(walk->space, frame->module, state_pc(state), state->is_return_address);
     enum step_status status =
-        step_by_rule(state, step_find_rule(walk->space, frame->module, frame->address,
-                                           frame->is_return_address));
+        rule->is_doubtful && !state->is_return_address
+            ? arch_step_doubtfully(&walk->evidence, frame->module, state, &walk->trust)
+            : step_by_rule(state, rule);
     if (status == STEP_UNKNOWN_REGISTER && (walk->space->methods & UNWIND_SCAN)) {
         status = STEP_BAD_RULE;
         if (!state_knows(state, ARCH_FRAME_POINTER))
             status = scan_for_frame_pointer(&walk->evidence, frame->module, state, &walk->trust);
         if (status != STEP_DONE && status != STEP_BEYOND_COPY)
-            status = fallback_step(&walk->evidence, frame->module, state, &walk->trust);
+            status = arch_fallback_step(&walk->evidence, frame->module, state, &walk->trust);
         if (status == STEP_OUTSIDE_STACK)
             status = STEP_UNKNOWN_REGISTER;
     }
@@ -132,8 +133,14 @@ static enum log_walk_end step_with_rule(struct walk *walk, const struct unwind_f
 }
 
 static enum log_walk_end step_without_rule(struct walk *walk, const struct unwind_frame *frame) {
-    enum step_status status =
-        fallback_step(&walk->evidence, frame->module, &walk->state, &walk->trust);
+    if (ARCH_HAS_LINK_REGISTER) // there, the code's own frame may be based on any of them
+        restore_registers(walk);
+    walk->trust = LOG_TRUST_JUST_ENTERED;
+    if (fallback_step_over_signal(&walk->evidence, frame->module, &walk->state))
+        return LOG_WALK_WHOLE;
+    enum step_status status = STEP_BAD_RULE;
+    if (walk->space->methods & (UNWIND_FRAME_POINTER | UNWIND_SCAN))
+        status = arch_fallback_step(&walk->evidence, frame->module, &walk->state, &walk->trust);
     if (status == STEP_DONE)
         return LOG_WALK_WHOLE;
     return status == STEP_BEYOND_COPY ? LOG_WALK_STACK_LIMIT
@@ -168,7 +175,8 @@ static bool is_credible(struct walk *walk, const struct unwind_module *module,
 
 // Without tables, only the ABI's mark shows the first frame: a frame pointer of 0.
 static bool is_marked_as_root(const struct walk *walk) {
-    return !(walk->space->methods & UNWIND_CFI) && walk->trust == LOG_TRUST_FRAME_POINTER &&
+    return ARCH_HAS_FRAME_CHAIN && !(walk->space->methods & UNWIND_CFI) &&
+           walk->trust == LOG_TRUST_FRAME_POINTER &&
            state_knows(&walk->state, ARCH_FRAME_POINTER) && state_fp(&walk->state) == 0;
 }
 
@@ -200,7 +208,8 @@ static bool take_frame(struct walk *walk, const struct unwind_module *module,
     }
 
     struct unwind_frame *frame = &walk->frames[walk->count++];
-    *frame = (struct unwind_frame){state_pc(state), state_sp(state), module, (uint8_t)walk->trust,
+    *frame = (struct unwind_frame){arch_code_address(state_pc(state)), state_sp(state), module,
+                                   (uint8_t)walk->trust,
                                    state->is_return_address && rule.kind != RULE_PLANTED};
     if (rule.kind == RULE_ROOT || rule.kind == RULE_PLANTED || is_marked_as_root(walk))
         return false;

@@ -1,4 +1,4 @@
-#include "unwind_decode.h"
+#include "arch/x86/unwind_decode.h"
 
 // What follows each opcode, sixteen to a row:
 //   .  nothing     m  ModRM          b  a byte     B  ModRM and a byte     w  two bytes
@@ -48,11 +48,18 @@ struct prefixes {
     bool has_short_operand, has_short_address;
 };
 
+static char one_byte_form(uint8_t byte) {
+    if (IS_64_BIT_MODE)
+        return ONE_BYTE_FORMS[byte];
+    // What 64-bit mode gave up: inc and dec of a register, pusha and popa.
+    return (byte & 0xf0) == 0x40 || (byte & 0xfe) == 0x60 ? '.' : ONE_BYTE_FORMS[byte];
+}
+
 // Returns the first byte that is no prefix.
 static uint8_t read_prefixes(struct cursor *code, struct prefixes *prefixes) {
     *prefixes = (struct prefixes){0};
     uint8_t byte = cursor_byte(code);
-    for (; ONE_BYTE_FORMS[byte] == 'p'; byte = cursor_byte(code)) {
+    for (; one_byte_form(byte) == 'p'; byte = cursor_byte(code)) {
         prefixes->rex = (byte & 0xf0) == 0x40 ? byte : 0;
         prefixes->has_short_operand |= byte == 0x66;
         prefixes->has_short_address |= byte == 0x67;
@@ -81,7 +88,7 @@ static char read_opcode(struct cursor *code, uint8_t first, struct instruction *
     }
     instruction->opcode = first;
     if (first != 0x0f)
-        return ONE_BYTE_FORMS[first];
+        return one_byte_form(first);
     uint8_t second = cursor_byte(code);
     if (second == 0x38 || second == 0x3a)
         return read_mapped_opcode(code, second == 0x38 ? MAP_0F38 : MAP_0F3A, instruction);
@@ -106,7 +113,7 @@ static void read_operands(struct cursor *code, unsigned rex, struct instruction 
     instruction->base = extend(base, rex & REX_B);
     bool has_no_base = mode == 0 && base == REGISTER_RBP;
     if (has_no_base)
-        instruction->base = has_index_byte ? REGISTER_NONE : REGISTER_RIP;
+        instruction->base = has_index_byte || !IS_64_BIT_MODE ? REGISTER_NONE : REGISTER_RIP;
     instruction->displacement = cursor_signed(code, mode == 2 || has_no_base ? 4 : mode == 1);
 }
 
@@ -127,7 +134,7 @@ static size_t immediate_bytes(char form, const struct prefixes *prefixes, unsign
     case 'v':
         return is_wide ? 8 : word;
     case 'a':
-        return prefixes->has_short_address ? 4 : 8;
+        return sizeof(uintptr_t) >> prefixes->has_short_address;
     case 't':
         return group < 2;
     case 'T':
@@ -141,9 +148,9 @@ bool decode_instruction(struct cursor *code, struct instruction *instruction) {
     size_t before = cursor_left(code);
     struct prefixes prefixes;
     uint8_t first = read_prefixes(code, &prefixes);
-    *instruction = (struct instruction){.is_wide = prefixes.rex & REX_W,
-                                        .base = REGISTER_NONE,
-                                        .reg = extend(first, prefixes.rex & REX_B)};
+    bool is_wide = IS_64_BIT_MODE ? prefixes.rex & REX_W : !prefixes.has_short_operand;
+    *instruction = (struct instruction){
+        .is_wide = is_wide, .base = REGISTER_NONE, .reg = extend(first, prefixes.rex & REX_B)};
     char form = read_opcode(code, first, instruction);
     if (form == 'm' || form == 'B' || form == 'Z' || form == 't' || form == 'T')
         read_operands(code, prefixes.rex, instruction);

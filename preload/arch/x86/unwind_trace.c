@@ -1,7 +1,6 @@
 // Follows a function's code without running it, and tracks only the stack and frame pointers.
 // Every path to a return takes the same amount off the stack, so any one path will do.
-#include "unwind_code.h"
-#include "unwind_decode.h"
+#include "arch/x86/unwind_patterns.h"
 
 enum {
     // These hold the cost of one trace to some tens of microseconds.
@@ -13,7 +12,7 @@ enum {
     MAX_FRAME_BYTES = 1 << 30,
     // A lazy binding pushes two words before it enters the loader.
     STUB_WORDS = 3,
-    WORD = 8,
+    WORD = WORD_BYTES,
     CALL_ALIGNMENT = 16,
 };
 
@@ -56,6 +55,14 @@ static bool fetch(struct trace *trace, struct path *path, struct instruction *in
     struct cursor code = cursor_over(trace->window + offset, trace->window_size - offset);
     bool is_valid = decode_instruction(&code, instruction);
     path->address += instruction->size;
+    // 32-bit code calls the next instruction, or a thunk, only to learn its own address.
+    if (is_valid && instruction->opcode == 0xe8) {
+        if (instruction->immediate == 0)
+            instruction->opcode = 0x68; // push
+        else if (pattern_is_thunk(trace->read_code,
+                                  path->address + (uintptr_t)instruction->immediate))
+            instruction->opcode = 0x90; // nop
+    }
     return is_valid;
 }
 
@@ -108,7 +115,7 @@ static void pop(struct path *path, unsigned number) {
     assign(path, number, value);
 }
 
-// The 64-bit instructions that compilers apply to the two pointers.
+// The full-width instructions that compilers apply to the two pointers.
 static void apply_arithmetic(struct path *path, const struct instruction *in) {
     enum { ADD = 0, SUBTRACT = 5, COMPARE = 7 };
     unsigned written = in->is_in_memory ? REGISTER_NONE : in->base, group = in->reg & 7U;
@@ -230,7 +237,7 @@ static bool may_have_overrun(const struct path *path) {
 static struct arch_frame leave_function(struct trace *trace, const struct path *path,
                                         const struct instruction *in) {
     struct arch_frame frame = frame_at(path, path->sp);
-    bool is_through_table = in->base == REGISTER_RIP;
+    bool is_through_table = pattern_is_through_table(in);
     if (is_through_table && path->is_straight && path->sp.base == FROM_SP && path->sp.offset <= 0) {
         frame = frame_at(path, (struct value){FROM_SP, 0});
         frame.max_words = STUB_WORDS;
@@ -256,7 +263,7 @@ static void note_prologue(struct trace *trace, const struct path *path, bool is_
         note_likely(trace, frame_at(path, moved(path->fp, WORD)));
 }
 
-// `lea -8(%reg), %rsp`, with which gcc leaves a realigned frame once its record is popped.
+// `lea -WORD(%reg), %rsp`, with which gcc leaves a realigned frame once its record is popped.
 static bool is_realigned_exit(const struct instruction *in) {
     return in->opcode == 0x8d && in->reg == REGISTER_RSP && in->displacement == -WORD &&
            in->base != REGISTER_RSP && in->base != REGISTER_RBP;
@@ -311,10 +318,10 @@ static struct path begin(struct trace *trace, unwind_read_memory *read_code, uin
         .address = address, .sp = {FROM_SP, 0}, .fp = FIRST_FP, .is_straight = true};
 }
 
-struct arch_frame arch_trace_frame(unwind_read_memory *read_code, uintptr_t address,
+struct arch_frame arch_trace_frame(unwind_read_memory *read_code, uintptr_t pointer,
                                    bool is_return_address) {
     struct trace trace;
-    struct path path = begin(&trace, read_code, address);
+    struct path path = begin(&trace, read_code, pointer);
     if (is_return_address)
         path.sp_at_call = path.sp;
     for (size_t steps = 0;; path = trace.pending[--trace.pending_count]) {

@@ -1,24 +1,13 @@
 // Recognises short, fixed pieces of code. unwind_trace.c follows whole functions.
-#include "unwind_code.h"
-
-#include "unwind_decode.h"
+#include "arch/x86/unwind_patterns.h"
 
 enum { DIRECT_CALL_BYTES = 5, LONGEST_INDIRECT_CALL_BYTES = 7, STUB_BYTES = 16 };
 
-// Steps over `pattern` if the code starts with it. Patterns are literals, and may hold zeros.
-#define SKIP(code, pattern) skip(code, pattern, sizeof(pattern) - 1)
-
-static bool skip(struct cursor *code, const char *pattern, size_t size) {
-    struct cursor rest = *code;
-    for (size_t i = 0; i < size; i++) {
-        if (cursor_byte(&rest) != (uint8_t)pattern[i] || rest.has_failed)
-            return false;
-    }
-    *code = rest;
-    return true;
+// endbr64 or endbr32.
+static void skip_branch_target_mark(struct cursor *code) {
+    if (!SKIP(code, "\xf3\x0f\x1e\xfa"))
+        SKIP(code, "\xf3\x0f\x1e\xfb");
 }
-
-static void skip_branch_target_mark(struct cursor *code) { SKIP(code, "\xf3\x0f\x1e\xfa"); }
 
 static struct cursor last_bytes(const struct arch_site *site, size_t count) {
     return cursor_over(site->before + sizeof site->before - count, count);
@@ -35,21 +24,10 @@ static bool follows_indirect_call(const struct arch_site *site) {
     return false;
 }
 
-static bool skip_sigreturn_number(struct cursor *code) {
-    return SKIP(code, "\x48\xc7\xc0\x0f\0\0\0") || SKIP(code, "\xb8\x0f\0\0\0");
-}
-
-// mov $SYS_rt_sigreturn, %rax or %eax; syscall. The site may be at either instruction.
-static bool is_signal_return(const struct arch_site *site) {
-    struct cursor code = cursor_over(site->after, sizeof site->after);
-    struct cursor long_move = last_bytes(site, 7), short_move = last_bytes(site, 5);
-    return (skip_sigreturn_number(&code) || skip_sigreturn_number(&long_move) ||
-            skip_sigreturn_number(&short_move)) &&
-           SKIP(&code, "\x0f\x05");
-}
-
 static bool is_coroutine_exit(const struct arch_site *site) {
-    struct cursor after = cursor_over(site->after, sizeof site->after);
+    if (pattern_is_context_exit(site))
+        return true;
+    struct cursor after = site_from(site, 0);
     // Go returns into the middle of `nop; call goexit1; nop`, which stands after padding.
     struct cursor before = last_bytes(site, 2);
     if (SKIP(&before, "\xcc\x90"))
@@ -62,40 +40,45 @@ static bool is_coroutine_exit(const struct arch_site *site) {
            decode_instruction(&before, &jump) && instruction_jumps_indirectly(&jump);
 }
 
-enum arch_site_kind arch_judge_site(const struct arch_site *site, uintptr_t address,
+enum arch_site_kind arch_judge_site(const struct arch_site *site, uintptr_t pointer,
                                     uintptr_t *target) {
     *target = 0;
-    if (is_signal_return(site))
+    if (pattern_is_signal_return(site, target))
         return ARCH_SITE_SIGNAL_RETURN;
     if (follows_indirect_call(site))
         return ARCH_SITE_INDIRECT_CALL;
     struct cursor call = last_bytes(site, DIRECT_CALL_BYTES);
     if (SKIP(&call, "\xe8")) {
-        *target = address + (uintptr_t)cursor_signed(&call, 4);
+        *target = pointer + (uintptr_t)cursor_signed(&call, 4);
         return ARCH_SITE_DIRECT_CALL;
     }
     return is_coroutine_exit(site) ? ARCH_SITE_COROUTINE_EXIT : ARCH_SITE_NONE;
 }
 
-uintptr_t arch_follow_stub(unwind_read_memory *read_code, uintptr_t address) {
+uintptr_t arch_follow_stub(unwind_read_memory *read_code, uintptr_t pointer) {
     uint8_t bytes[STUB_BYTES];
-    struct cursor code = cursor_over(bytes, read_code(bytes, address, sizeof bytes));
+    struct cursor code = cursor_over(bytes, read_code(bytes, pointer, sizeof bytes));
     skip_branch_target_mark(&code);
-    if (SKIP(&code, "\x41\xbb")) // mold's stubs begin with mov $index, %r11d
+    // mold's stubs begin with mov $index, %r11d or %ecx.
+    if (IS_64_BIT_MODE ? SKIP(&code, "\x41\xbb") : SKIP(&code, "\xb9"))
         cursor_take(&code, 4);
     struct instruction jump;
     if (!decode_instruction(&code, &jump) || !instruction_jumps_indirectly(&jump) ||
-        jump.base != REGISTER_RIP)
-        return address;
-    uintptr_t slot = address + (size_t)(code.at - bytes) + (uintptr_t)jump.displacement, target;
-    return read_code(&target, slot, sizeof target) == sizeof target ? target : address;
+        !pattern_is_through_table(&jump))
+        return pointer;
+    uintptr_t slot = (uintptr_t)jump.displacement, target;
+    if (jump.base == REGISTER_RIP)
+        slot += pointer + (size_t)(code.at - bytes);
+    else if (jump.base != REGISTER_NONE)
+        return 0;
+    return read_code(&target, slot, sizeof target) == sizeof target ? target : pointer;
 }
 
-size_t arch_process_entry_bytes(const uint8_t bytes[ARCH_ENTRY_BYTES]) {
+size_t arch_process_entry_bytes(const uint8_t bytes[ARCH_ENTRY_BYTES], uintptr_t pointer) {
+    (void)pointer;
     struct cursor code = cursor_over(bytes, ARCH_ENTRY_BYTES);
     skip_branch_target_mark(&code);
-    // The loader begins with mov %rsp, %rdi; a program with xor %ebp, %ebp.
-    if (!SKIP(&code, "\x48\x89\xe7") && !SKIP(&code, "\x31\xed") && !SKIP(&code, "\x48\x31\xed"))
+    if (!pattern_starts_process(code))
         return 0;
     struct instruction instruction;
     while (decode_instruction(&code, &instruction)) {
@@ -103,4 +86,11 @@ size_t arch_process_entry_bytes(const uint8_t bytes[ARCH_ENTRY_BYTES]) {
             return (size_t)(code.at - bytes);
     }
     return 0;
+}
+
+// Compilers for x86 describe every instruction.
+bool arch_doubts_rule(unwind_read_memory *read_code, uintptr_t pointer,
+                      const struct program *program, bool is_for_calls_only) {
+    (void)read_code, (void)pointer, (void)program, (void)is_for_calls_only;
+    return false;
 }

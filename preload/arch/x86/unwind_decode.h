@@ -1,10 +1,12 @@
-// Splits x86-64 machine code into instructions. It finds lengths and operands, not meanings.
-#ifndef ARCH_UNWIND_DECODE_H
-#define ARCH_UNWIND_DECODE_H
+// Splits x86 machine code, of the mode that we run in, into instructions. It finds lengths and
+// operands, not meanings.
+#ifndef ARCH_X86_UNWIND_DECODE_H
+#define ARCH_X86_UNWIND_DECODE_H
 
 #include "unwind/cursor.h"
 
 enum {
+    IS_64_BIT_MODE = sizeof(uintptr_t) == 8,
     MAX_INSTRUCTION_BYTES = 15,
 
     // Registers as instructions number them.
@@ -21,7 +23,7 @@ enum {
 struct instruction {
     uint16_t opcode;
     uint8_t size;
-    bool is_wide;      // it works on 64 bits
+    bool is_wide;      // it works on whole pointers
     bool is_in_memory; // the operand is at `base` plus `displacement`; otherwise it is `base`
     bool is_indexed;
     uint8_t base;
