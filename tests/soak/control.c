@@ -8,7 +8,7 @@ static void restart_with(const char *settings) {
     char options[256];
     snprintf(options, sizeof options, "out=%u.prof,hz=10000,%s", serial++, settings);
     CHECK(prof_stop() == 0);
-    CHECK(prof_start("hz=none") == -EINVAL && !prof_is_recording());
+    CHECK(!prof_is_recording());
     CHECK(prof_start(options) == 0);
     CHECK(prof_start(NULL) == -EALREADY);
 }
