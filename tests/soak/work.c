@@ -80,7 +80,7 @@ void fork_child(unsigned *seed) {
         prof_marker("forked", NULL, PROF_WITH_STACK);
         work(&child_seed);
         if (below(&child_seed, 2))
-            exec_self("--leave");
+            CHECK(execl(program_invocation_name, "soak-host", "--leave", (char *)NULL) == 0);
         _exit(0);
     }
     CHECK(status_of(child) == 0);

@@ -29,7 +29,7 @@ static void *produce(void *unused) {
         while (!(capture = capture_reserve(&slot->ring, &pool, bytes_of(number))))
             usleep(10000);
         capture->weight_ns = number;
-        memset(capture->stack, (int)number, bytes_of(number));
+        memset(capture->bytes, (int)number, bytes_of(number));
         ring_commit(&slot->ring);
     }
     slot->final_cpu_ns = CAPTURES;
@@ -41,8 +41,8 @@ static void *produce(void *unused) {
 static void drain(struct slot *slot) {
     for (const struct capture *capture; (capture = capture_peek(&slot->ring));) {
         uint32_t number = slot->notes.log_id++;
-        CHECK(capture->weight_ns == number && capture->stack[0] == number);
-        CHECK(memcmp(capture->stack, capture->stack + 1, bytes_of(number) - 1) == 0);
+        CHECK(capture->weight_ns == number && capture->bytes[0] == number);
+        CHECK(memcmp(capture->bytes, capture->bytes + 1, bytes_of(number) - 1) == 0);
         capture_pop(&slot->ring, &pool);
     }
 }

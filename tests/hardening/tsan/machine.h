@@ -23,6 +23,12 @@ static inline long arch_system_call(long number, long a, long b, long c, long d,
         errno = saved_errno;
         return result;
     }
+
+    // A stop waits for threads that are in the midst of a sample, but not for ever. TSan makes
+    // them about this much slower.
+    enum { SLOWDOWN = 10 };
+    for (int i = 1; number == SYS_clock_nanosleep && i < SLOWDOWN; i++)
+        raw_system_call(number, a, b, c, d, e, f);
     long result = raw_system_call(number, a, b, c, d, e, f);
 
     // TSan holds a signal back until the next atomic operation. One that came before this call

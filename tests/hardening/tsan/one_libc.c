@@ -3,7 +3,7 @@
 // descriptors stays its own.
 #include <dlfcn.h>
 #include <pthread.h>
-#include <stddef.h>
+#include <string.h>
 
 // TSan's wrappers, which lie behind our hooks.
 __typeof__(dlopen) __interceptor_dlopen;
@@ -12,6 +12,13 @@ __typeof__(pthread_create) __interceptor_pthread_create;
 void *__wrap_dlmopen(Lmid_t namespace, const char *path, int flags) {
     (void)namespace;
     return __interceptor_dlopen(path, flags & ~RTLD_DEEPBIND);
+}
+
+// The handler is set through a name that TSan does not wrap. It would then interrupt TSan itself.
+__typeof__(dlsym) __real_dlsym;
+
+void *__wrap_dlsym(void *handle, const char *name) {
+    return __real_dlsym(handle, strcmp(name, "__sigaction") == 0 ? "sigaction" : name);
 }
 
 static pthread_t worker;
