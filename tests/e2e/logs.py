@@ -242,3 +242,36 @@ def simple_log(path, samples, run=1, **details):
         process.sample(stack, count)
     process.charge([sum(samples.values())])
     return log.save(path)
+
+
+def rich_log(real_file=None):
+    """A small log with every kind of record. One frame lies in `real_file`, if there is one."""
+    log = Log()
+    for pid, start_ms, wall in (100, 0, False), (101, 0, False), (101, 90, True):
+        process = log.process(pid=pid, arguments=["app", "-x"], image_key=pid, wall=wall,
+                              start_at=start_ms * MS,
+                              settings={"stacks": "labels"} if wall else None)
+        process.add(PROPERTY, "rank", str(pid - 100))
+        worker = process.thread("worker", 200, 0)
+        guess = process.function("guess", trust=BY_SCAN)
+        process.heartbeat().sample("main;_ZN1a1bIiEEvT_", 3, 4 * MS).heartbeat(idle=True)
+        process.sample("main;main", 2, state=KERNEL)
+        process.sample("main;wait", thread=worker, state=WAITING)
+        named = process.module("/nowhere/named", b"id", MAIN)
+        process.add(NAMED_MODULE, "/nowhere/named", b"id", 0, 0, 2)
+        process.add(NAMED_ADDRESS, 8, 0, 2, "main", "a.c", 3, "a.c", 1, "in", "a.c", 9, "a.c", 8)
+        process.add(NAMED_ADDRESS, 4, 0, 2, "main", "a.c", 2, "a.c", 1,
+                    "prof_label_push", "libprof.h", 1, "libprof.h", 1)
+        labelled = [process.frame(named, 8), process.label("request", process.frame(named, 4))]
+        process.sample(labelled).sample([*labelled, process.runtime_function("f", "a.lua", 3)])
+        process.sample([*labelled, guess, process.frame(0, 77)], thread=worker, walk_end=3)
+        if real_file:
+            real = process.module(real_file, file_bytes=real_file.stat().st_size,
+                                  mtime_ns=real_file.stat().st_mtime_ns)
+            process.sample([process.frame(real, 0x6000, True, function_start=0x5ff0)])
+        process.cause(pid, labelled, worker).marker("mark", "text", 2, "main", cause=101)
+        process.add(LOST, 1, 5, 2, MS)
+        process.add(LOST_MARKERS, 1, 5, 2)
+        process.add(NOTICE, 5, 1, "refused")
+        process.charge([19, 4], 3, 1).end(BY_STOP)
+    return log

@@ -90,7 +90,7 @@ def test_the_memory_of_a_report_follows_neither_markers_nor_stalls(log):
             process.add(logs.STALL, 1, at, 10 * MS)
         process.flush()
     report = with_small_memory(run.save(log)).stdout
-    assert "Markers: 120,000 " in report and "Stalls: 120,000 " in report
+    assert "Markers: 120,000 " in report and "Stalls: 120,000, " in report
 
 
 def stalls_in(profile, *options):
@@ -113,7 +113,7 @@ def stalled(log):
 
 def test_the_worst_stall_is_blamed_on_the_function_that_held_most_of_it(stalled):
     assert stalls_in(stalled)[:5] == [
-        "31 of 10 ms or more between heartbeats, 650 ms in all. The worst:",
+        "31, 650 ms in all (10 ms or more between heartbeats). The worst:",
         "200 ms stall at 0.194 s on app (tid 100)", "90.0% in save < loop < main",
         "15.0 ms stall at 0.004 s on app (tid 100)", "100% in paint < loop < main"]
     assert stalled.dump().index("Stalls:") < stalled.dump().index("by self time")

@@ -160,27 +160,6 @@ def test_the_memory_of_a_report_does_not_follow_the_number_of_samples(tmp_path):
     assert "2,000,001 samples" in with_small_memory(log.save(tmp_path / "log")).stdout
 
 
-def rich_log():
-    log = Log()
-    for pid in (100, 101):
-        process = log.process(pid=pid, arguments=["app", "-x"])
-        worker = process.thread("worker", 200)
-        real = process.module(DUMP, file_bytes=DUMP.stat().st_size,
-                              mtime_ns=DUMP.stat().st_mtime_ns)
-        label = process.define(logs.LABEL_FRAME, "request", "a.c", 3)
-        guess = process.function("guess", trust=logs.BY_SCAN)
-        process.sample("main;_ZN1a1bIiEEvT_", 3).sample("main;main", 2, state=logs.KERNEL)
-        process.sample(["main", label, guess, process.frame(0, 77)], thread=worker, walk_end=3)
-        process.sample([process.frame(real, 0x6000, True, function_start=0x5ff0)])
-        process.sample("main;wait", thread=worker, state=logs.WAITING)
-        process.add(logs.LOST, 1, 5, 2, MS)
-        process.add(logs.NOTICE, 5, 1, "refused")
-        process.add(logs.NAMED_MODULE, "/nowhere/app", b"", 0, 0, 2)
-        process.add(logs.NAMED_ADDRESS, 0x1008, 0x1000, 1, "main", "a.c", 3, "a.c", 1)
-        process.charge([9, 4], 3, 1).end()
-    return log
-
-
 def mutate(data, chance):
     data = bytearray(data)
     for _ in range(chance.randint(1, 6)):
@@ -193,8 +172,8 @@ def mutate(data, chance):
 
 def test_no_mutated_log_crashes_or_hangs_any_format(tmp_path):
     chance, path = random.Random(1), tmp_path / "log"
-    original = list(logs.read_chunks(b"".join(rich_log().chunks)))
-    base = rich_log().save(tmp_path / "base")
+    original = list(logs.read_chunks(b"".join(logs.rich_log(DUMP).chunks)))
+    base = logs.rich_log(DUMP).save(tmp_path / "base")
     formats = refusal(2, "--format=?").split("choose from ")[1].splitlines()[0].split(", ")
     commands = [["-f", name, *extra] for name in formats for extra in ([], ["--by-thread"])]
     commands += [["--diff", base], ["--from=1ms", "--ignore=wait"], ["--embed-symbols"]]

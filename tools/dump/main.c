@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "dump/base/limits.h"
 #include "dump/base/output.h"
 #include "dump/base/text.h"
 #include "dump/load.h"
@@ -99,6 +100,7 @@ int main(int argument_count, char **arguments) {
     setlocale(LC_CTYPE, "C.UTF-8");
     struct options options;
     options_init(&options, argument_count, arguments);
+    limits_start(options.allowance);
     if (options.embed_symbols)
         ARRAY_FOR_EACH(path, &options.logs)
             embed_in_log(&options, *path);

@@ -61,6 +61,13 @@ static void set_mode(struct options *options, const char *value) {
     options->filter.left_out_modes = 1U << (is_wall ? LOG_MODE_CPU : LOG_MODE_WALL);
 }
 
+static void set_allowance(struct options *options, const char *value) {
+    char *end;
+    options->allowance = strtod(value, &end);
+    if (*end || !(options->allowance >= 1e-6))
+        fail_usage("--allow takes a factor above 0, such as 10, not '%s'", value);
+}
+
 static void add_pattern(pattern_array *patterns, const char *option, const char *value) {
     regex_t *compiled = allocate(1, sizeof *compiled);
     int error = regcomp(compiled, value, REG_EXTENDED | REG_NOSUB);
@@ -135,6 +142,7 @@ static const struct option_row {
     {0, false, "debug-dir", "DIR", add_debug_folder, "also look here for binaries and debug files"},
     {0, false, "sysroot", "DIR", set_sysroot, "where the profiled machine's files are"},
     {0, false, "embed-symbols", NULL, set_embed_symbols, "add the names to the logs themselves"},
+    {0, false, "allow", "FACTOR", set_allowance, "multiply the limits on memory, time and output"},
     {'h', false, "help", NULL, print_help, "print this text"},
     {'V', false, "version", NULL, print_version, "print the version"},
 };
@@ -255,8 +263,10 @@ static void choose_format(struct options *options) {
 }
 
 void options_init(struct options *options, int argument_count, char **arguments) {
-    *options = (struct options){
-        .filter.to_ns = UINT64_MAX, .filter_text = text_from(""), .paths.sysroot = ""};
+    *options = (struct options){.filter.to_ns = UINT64_MAX,
+                                .filter_text = text_from(""),
+                                .paths.sysroot = "",
+                                .allowance = 1};
     parse(options, argument_count, arguments);
     if (options->logs.count == 0)
         ARRAY_PUSH(&options->logs, "prof.out");

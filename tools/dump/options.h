@@ -17,6 +17,7 @@ struct options {
     struct assembly_options assembly;
     struct search_paths paths;
     uint32_t most_rows;
+    double allowance; // multiplies the limits on memory, time and output
     bool normalize, embed_symbols;
 };
 

@@ -6,19 +6,12 @@
 
 #include "dump/base/message.h"
 
-enum {
-    BASE_CEILING_BYTES = 1 << 30,
-    // Real logs need under a fifth of this, even when nearly every stack is new.
-    HEAP_BYTES_PER_INPUT_BYTE = 512,
-    // Asking the allocator for its total is slow, so it is asked once in this many bytes.
-    CHECK_INTERVAL_BYTES = 16 << 20,
-};
+// Asking the allocator for its total is slow, so it is asked once in this many bytes.
+enum { CHECK_INTERVAL_BYTES = 16 << 20 };
 
-static uint64_t ceiling_bytes = BASE_CEILING_BYTES;
+static uint64_t ceiling_bytes = INT64_MAX;
 
-void memory_allow_for_input(uint64_t input_bytes) {
-    ceiling_bytes += input_bytes * HEAP_BYTES_PER_INPUT_BYTE;
-}
+void memory_set_ceiling(uint64_t bytes) { ceiling_bytes = bytes; }
 
 // Returns the size of a request that fits under the ceiling, once `replaced` is given back.
 static size_t admit(size_t count, size_t item_bytes, void *replaced) {
@@ -32,8 +25,8 @@ static size_t admit(size_t count, size_t item_bytes, void *replaced) {
         struct mallinfo2 heap = mallinfo2();
         uint64_t wanted_bytes = (uint64_t)heap.uordblks + heap.hblkhd + bytes;
         if (wanted_bytes > ceiling_bytes + malloc_usable_size(replaced))
-            fail("the input unpacks to more than %" PRIu64 " MiB, far more than a real log of its "
-                 "size: it is damaged or forged",
+            fail("the input needs over %" PRIu64
+                 " MiB of memory, far more than a real log of its size" LIMIT_ADVICE,
                  ceiling_bytes >> 20);
     }
     return bytes ? bytes : 1;

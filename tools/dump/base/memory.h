@@ -1,7 +1,6 @@
 // Allocation that cannot return NULL, and growable arrays.
 //
-// A few kilobytes of compressed log can describe gigabytes of stacks, so the heap has a ceiling
-// that follows the size of the input. Passing it, or running out of memory, ends the program with a
+// The heap may be given a ceiling. Passing it, or running out of memory, ends the program with a
 // message. Everything allocated here is released with free().
 #ifndef DUMP_BASE_MEMORY_H
 #define DUMP_BASE_MEMORY_H
@@ -25,8 +24,7 @@ __attribute__((returns_nonnull)) void *reallocate(void *items, size_t count, siz
 
 void reverse_indexes(uint32_t *indexes, size_t count);
 
-// Raises the ceiling by what this much input may fairly need.
-void memory_allow_for_input(uint64_t input_bytes);
+void memory_set_ceiling(uint64_t bytes);
 
 // A growable array, empty when zeroed. Growing moves the items.
 #define ARRAY(type)               \

@@ -7,6 +7,9 @@
 
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 
+// Ends the message about any allowance that was passed; see limits.h.
+#define LIMIT_ADVICE "; if it is not damaged or forged, --allow 10 gives ten times as much"
+
 enum exit_status { STATUS_FAILED = 1, STATUS_USAGE = 2 };
 
 extern const char *message_program; // the tool's name

@@ -10,6 +10,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "dump/base/limits.h"
 #include "dump/base/memory.h"
 #include "dump/base/text.h"
 
@@ -17,6 +18,7 @@ static struct {
     const char *name; // for messages
     int descriptor;
     gzFile gzip;
+    uint64_t written_bytes; // before compression
     char final_path[PATH_MAX];
     char temporary_path[PATH_MAX + 32]; // empty when the output is written in place
 } sink;
@@ -85,6 +87,8 @@ static int open_path(const char *path) {
 // A failure ends the program at once, so that a long export does not run on into a full disk.
 static ssize_t write_bytes(void *unused, const char *bytes, size_t length) {
     (void)unused;
+    sink.written_bytes += length;
+    limits_require_output(sink.written_bytes);
     for (size_t done = 0; done < length;) {
         ssize_t written = sink.gzip ? (ssize_t)gzfwrite(bytes + done, 1, length - done, sink.gzip)
                                     : write(sink.descriptor, bytes + done, length - done);

@@ -35,6 +35,12 @@ const char *text_raw(const void *bytes, size_t length) {
     }
 }
 
+void text_forget_all(void) {
+    while (pool.count > 0)
+        free(pool.items[--pool.count]);
+    map_deinit(&pool_index);
+}
+
 bool text_is_known(const void *bytes, size_t length) {
     uint32_t index = map_get(&pool_index, hash_bytes(bytes, length), 0);
     return index != NONE && strnlen(pool.items[index], length + 1) == length &&

@@ -3,7 +3,7 @@
 // Every string in a profile is made here, and so is *clean* and *interned*:
 //   clean      valid UTF-8 with no control characters (see utf8.h), safe on a terminal and within
 //              one line. Quotes, semicolons and markup remain: each output escapes its own syntax.
-//   interned   equal strings are one pointer, which lives until the program ends.
+//   interned   equal strings are one pointer, which lives until text_forget_all.
 #ifndef DUMP_BASE_TEXT_H
 #define DUMP_BASE_TEXT_H
 
@@ -26,6 +26,9 @@ const char *text_raw(const void *bytes, size_t length);
 
 // Whether these very bytes are interned already.
 bool text_is_known(const void *bytes, size_t length);
+
+// Frees all interned text, for a process that goes through one profile after another.
+void text_forget_all(void);
 
 // Interned text as half of a map's key.
 static inline uint64_t text_key(const char *interned) { return (uintptr_t)interned; }

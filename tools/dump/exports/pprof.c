@@ -3,6 +3,7 @@
 #include "dump/exports/exports.h"
 #include "dump/exports/numbering.h"
 #include "dump/exports/protobuf.h"
+#include "dump/model/spelling.h"
 
 // The field numbers of each message.
 enum {
@@ -195,6 +196,7 @@ static void number_programs_first(struct pprof *self) {
 }
 
 void write_pprof(const struct result *result, FILE *out) {
+    spelling_check_entries(result->profile);
     struct pprof self = {.profile = result->profile};
     string_table_add(&self.strings, text_from("")); // the format wants it first
     put_header(&self, result);

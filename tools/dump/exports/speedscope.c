@@ -5,6 +5,7 @@
 #include "dump/base/text.h"
 #include "dump/exports/exports.h"
 #include "dump/exports/numbering.h"
+#include "dump/model/spelling.h"
 
 // The format spells out the whole stack of every sample. This many frames are some 100 MB, and a
 // browser cannot load much more.
@@ -131,6 +132,7 @@ static void put_functions(struct json *json, const struct profile *profile,
 }
 
 void write_speedscope(const struct result *result, FILE *out) {
+    spelling_check_entries(result->profile);
     struct json json = {.out = out};
     struct numbering functions = {0};
     json_begin_object(&json);

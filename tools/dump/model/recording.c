@@ -9,6 +9,8 @@ void recording_deinit(struct recording *recording) {
     free(recording->symbols.items);
     map_deinit(&recording->site_index);
     map_deinit(&recording->stack_index);
+    map_deinit(&recording->label_names);
+    map_deinit(&recording->label_index);
     *recording = (struct recording){0};
 }
 
@@ -22,9 +24,12 @@ uint32_t recording_code_site(struct recording *recording, uint32_t module, uint6
 
 uint32_t recording_label_site(struct recording *recording, struct place label, bool is_of_runtime,
                               uint32_t pushed_at) {
-    const char *key = text_format("%p %p %u %d", (const void *)label.symbol,
-                                  (const void *)label.file, (unsigned)label.line, is_of_runtime);
-    uint32_t *site = map_slot(&recording->site_index, map_pair(NONE, pushed_at), text_key(key));
+    uint32_t *name =
+        map_slot(&recording->label_names, text_key(label.symbol), text_key(label.file));
+    if (*name == NONE)
+        *name = (uint32_t)recording->label_names.count;
+    uint32_t *site = map_slot(&recording->label_index, map_pair(*name, pushed_at),
+                              map_pair(label.line, is_of_runtime));
     if (*site != NONE)
         return *site;
     uint32_t place = ARRAY_PUSH(&recording->places, label);

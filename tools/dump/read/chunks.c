@@ -8,6 +8,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "dump/base/limits.h"
 #include "dump/base/memory.h"
 #include "dump/base/message.h"
 
@@ -16,9 +17,6 @@ enum {
     // A log opens with a small chunk. Allowing for one torn chunk of the largest size, a file with
     // no magic this far in is something else.
     FIRST_MAGIC_WITHIN_BYTES = 2 * LOG_MAX_PAYLOAD_BYTES,
-    // Real logs shrink some five times. These bound the time that a small file can cost.
-    FREE_DECODED_BYTES = 256 << 20,
-    MOST_DECODED_PER_READ_BYTE = 200,
     FREE_WASTED_BYTES = 4 * LOG_MAX_PAYLOAD_BYTES,
 };
 
@@ -62,7 +60,7 @@ static bool fill(struct chunk_reader *reader, size_t wanted) {
             continue;
         reader->end += (size_t)got;
         reader->read_bytes += (uint64_t)got;
-        memory_allow_for_input((uint64_t)got);
+        limits_allow_for_input((uint64_t)got);
         progress_show("reading", reader->path, reader->read_bytes, reader->file_bytes);
     }
     return true;
@@ -130,8 +128,7 @@ static bool decode(struct chunk_reader *reader, size_t stored_bytes, struct chun
 
 bool chunk_reader_next(struct chunk_reader *reader, struct chunk *chunk) {
     while (find_magic(reader)) {
-        if (reader->decoded_bytes >
-            FREE_DECODED_BYTES + MOST_DECODED_PER_READ_BYTE * reader->read_bytes) {
+        if (!limits_admit_unpacked(reader->decoded_bytes, reader->read_bytes)) {
             reader->is_overblown = true;
             return false;
         }

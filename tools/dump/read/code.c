@@ -1,4 +1,5 @@
 // The records that describe code: modules, names, frames and stacks.
+#include <elf.h>
 #include <inttypes.h>
 
 #include "dump/read/stream.h"
@@ -83,6 +84,8 @@ void read_symbol(struct stream *stream, struct fields *fields) {
     if (fields->is_damaged || !symbol.name[0])
         return;
     symbol.module = stream_module(stream, module_id);
+    if (stream_image(stream)->elf_machine == EM_ARM) // bit 0 only says that the code is Thumb
+        symbol.address &= ~UINT64_C(1);
     if (symbol.module != NONE)
         ARRAY_PUSH(&stream->reader->recording->symbols, symbol);
 }

@@ -144,7 +144,7 @@ static void warn_of_damage(struct profile *profile, const struct chunk_reader *c
         profile_warn(profile, text_format("parts of %s need a newer prof-dump", path));
     if (chunks->is_overblown)
         profile_warn(profile, text_format("%s unpacks to far more than a real log of its size; "
-                                          "only its start was read",
+                                          "only its start was read, and --allow 10 reads more",
                                           path));
     if (damage->repeated_chunks > 0)
         profile_warn(profile,

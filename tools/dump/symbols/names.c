@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "dump/base/limits.h"
 #include "dump/base/text.h"
 #include "dump/symbols/dwarf.h"
 #include "dump/symbols/stubs.h"
@@ -23,6 +24,7 @@ struct namer {
     ARRAY(struct wanted) wanted;
     uint32_t named_count;
     place_array chain;
+    struct map seen_files;
 };
 
 // All that the files say about one module, and about its copies under other paths.
@@ -87,7 +89,7 @@ static void apply_logged_symbols(struct namer *self) {
     }
 }
 
-static void open_source(struct module_source *source, const struct namer *self,
+static void open_source(struct module_source *source, struct namer *self,
                         const struct module *module) {
     *source =
         (struct module_source){.build_id = module->build_id, .mini_debug_info.descriptor = -1};
@@ -95,7 +97,11 @@ static void open_source(struct module_source *source, const struct namer *self,
         return;
     module_files_init(&source->files, self->profile, module, self->paths);
     ARRAY_FOR_EACH(file, &source->files.files) {
-        memory_allow_for_input((uint64_t)file->status.st_size / 16);
+        // A log could name one file by any number of paths.
+        uint32_t *seen = map_slot(&self->seen_files, file->status.st_dev, file->status.st_ino);
+        if (*seen == NONE)
+            limits_allow_for_input((uint64_t)file->status.st_size / 16);
+        *seen = 0;
         symbol_table_add_file(&source->symbols, file);
     }
     const struct elf_file *code = module_files_with_code(&source->files);
@@ -243,4 +249,5 @@ void names_resolve(struct recording *recording, struct profile *profile,
     name_modules(&self);
     free(self.wanted.items);
     free(self.chain.items);
+    map_deinit(&self.seen_files);
 }

@@ -4,6 +4,7 @@
 
 #include "dump/base/text.h"
 #include "dump/model/calls.h"
+#include "dump/model/spelling.h"
 #include "dump/views/views.h"
 
 // The format has no escapes, so its separator cannot stay in a name.
@@ -17,6 +18,19 @@ static const char *without_semicolons(const char *name) {
     return name;
 }
 
+static void check_size(const struct profile *profile, const struct call_tree *tree) {
+    struct spelling spelling;
+    spelling_init(&spelling, profile, strlen(";"), true);
+    bool *is_counted = allocate(tree->nodes.count, sizeof(bool));
+    ARRAY_FOR_EACH(entry, &profile->entries) {
+        if (!is_counted[tree->node_of_stack[entry->stack]])
+            spelling_add(&spelling, entry->stack);
+        is_counted[tree->node_of_stack[entry->stack]] = true;
+    }
+    free(is_counted);
+    spelling_deinit(&spelling);
+}
+
 void write_folded(const struct result *result, FILE *out) {
     const struct profile *profile = result->profile;
     const char **names = allocate(profile->functions.count, sizeof *names);
@@ -26,6 +40,7 @@ void write_folded(const struct result *result, FILE *out) {
     // Functions of one name in different modules must not give the same line twice.
     struct call_tree tree;
     call_tree_init_by_name(&tree, profile, names, CALLS_EXACT);
+    check_size(profile, &tree);
     index_array path = {0};
     uint32_t depth = 0;
     for (uint32_t at = 0; (at = call_tree_next(&tree, at, false, &depth)) != NONE;) {

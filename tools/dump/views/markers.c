@@ -1,6 +1,9 @@
 #include "dump/views/markers.h"
 
+#include <string.h>
+
 #include "dump/model/ranking.h"
+#include "dump/model/spelling.h"
 #include "dump/views/heading.h"
 #include "dump/views/shorten.h"
 #include "dump/views/views.h"
@@ -110,9 +113,20 @@ static void put_totals(struct screen *screen, const struct result *result) {
                         text_counted(missing, "marker has", "markers have")));
 }
 
+static void check_size(const struct profile *profile, uint32_t shown) {
+    struct spelling spelling;
+    spelling_init(&spelling, profile, strlen(" < "), true);
+    for (uint32_t i = 0; i < shown; i++) {
+        spelling_add(&spelling, profile->markers.items[i].backtrace.stack);
+        spelling_add(&spelling, profile_cause_stack(profile, &profile->markers.items[i]));
+    }
+    spelling_deinit(&spelling);
+}
+
 void write_markers(const struct result *result, FILE *out) {
     const struct profile *profile = result->profile;
     uint32_t shown = (uint32_t)lesser(rows_or(result, NONE), profile->markers.count);
+    check_size(profile, shown);
     struct screen screen;
     screen_init(&screen, result, out);
     heading_put_subject(&screen, result);

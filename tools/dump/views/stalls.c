@@ -37,9 +37,9 @@ void put_stalls(struct screen *screen, const struct result *result, const struct
     screen_end_line(screen);
     screen_put(screen, STYLE_HEADING, "Stalls: ");
     screen_put_paragraph(screen, STYLE_PLAIN, 2,
-                         text_format("%s of %d ms or more between heartbeats, %s in all.%s",
-                                     text_number(sums->count), SHORTEST_STALL_NS / 1000000,
-                                     text_duration(sums->total_ns),
+                         text_format("%s, %s in all (%d ms or more between heartbeats).%s",
+                                     text_number(sums->count), text_duration(sums->total_ns),
+                                     SHORTEST_STALL_NS / 1000000,
                                      shown < sums->count ? " The worst:" : ""));
     for (uint32_t i = 0; i < shown; i++)
         put_stall(screen, result, tree, &profile->stalls.items[i]);

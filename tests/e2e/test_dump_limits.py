@@ -1,0 +1,95 @@
+"""Small logs that ask for absurd memory, time or output are refused, and say which."""
+
+import os
+import resource
+
+import pytest
+
+import logs
+from dumping import dump, refusal, with_small_memory
+from harness import DUMP, Profile
+from logs import MS, Log
+
+
+def inlined_recursion(path, depth):
+    """One stack, each frame of which unfolds to the longest inline chain."""
+    run = Log()
+    process = run.process()
+    module = process.module("/nowhere/app", b"id")
+    process.add(logs.NAMED_MODULE, "/nowhere/app", b"id", 0, 0, 2)
+    process.add(logs.NAMED_ADDRESS, 8, 0, 256, *["f", "", 0, "", 0, "g", "", 0, "", 0] * 128)
+    process.add(logs.STACK, 1, 0, depth, *[process.frame(module, 8)] * depth)
+    process.add(logs.SAMPLE, 1, 0, depth, MS)
+    return run.save(path)
+
+
+def test_memory_stops_at_its_ceiling_before_the_system_runs_out(log):
+    def limit_memory():
+        resource.setrlimit(resource.RLIMIT_DATA, (1400 << 20, 1400 << 20))
+    run = Log()
+    process = run.process()
+    for _ in range(3):
+        process.pending.append(logs.record(logs.MARKER) * 8_000_000)
+        process.flush()
+    message = refusal(1, "-f", "firefox", run.save(log), preexec_fn=limit_memory)
+    assert "needs over 10" in message and "MiB of memory" in message
+
+
+def test_the_ceiling_on_memory_can_be_moved(log):
+    inlined_recursion(log, 1000)
+    assert "MiB of memory" in refusal(1, "--allow=0.015", log)
+    assert "g < f < g" in Profile(log).dump()
+    assert "--allow takes" in refusal(2, "--allow=0", log)
+
+
+def test_work_that_a_log_multiplies_is_stopped_and_leaves_no_file(log, tmp_path):
+    run = Log()
+    process = run.process()
+    for spelling in range(2000):
+        module = process.module(f"{DUMP.parent}{'/' * spelling}/{DUMP.name}",
+                                file_bytes=DUMP.stat().st_size, mtime_ns=DUMP.stat().st_mtime_ns)
+        process.sample([process.frame(module, 0x6000)])
+    run.save(log)
+    assert "more time" in refusal(1, "--allow=0.005", "-o", tmp_path / "out.txt", log)
+    assert os.listdir(tmp_path) == [log.name]
+
+
+@pytest.fixture(scope="module")
+def staircase(tmp_path_factory):
+    """A sample and a marker on each of 40,000 steps: 800 million frames when spelled out."""
+    run = Log()
+    process = run.process()
+    process.stack(["ping", "pong"] * 20_000)
+    for stack in range(1, 40_001):
+        process.add(logs.SAMPLE, 1, 0, stack, MS)
+        process.add(logs.MARKER, 1, 0, 0, 2, "m", "", stack)
+    return run.save(tmp_path_factory.mktemp("staircase") / "log")
+
+
+@pytest.mark.parametrize("name", ["folded", "pprof", "speedscope", "markers"])
+def test_a_format_that_repeats_stacks_refuses_before_it_writes(staircase, name):
+    assert "the output would pass" in refusal(1, "-f", name, staircase)
+
+
+@pytest.mark.parametrize("name", ["report", "callers", "html", "firefox"])
+def test_the_other_formats_show_that_log(staircase, name):
+    assert "pong" in Profile(staircase).dump("-f", name)
+
+
+def test_any_output_is_stopped_at_its_limit(log):
+    run = Log()
+    process = run.process()
+    process.pending += [logs.record(logs.MARKER, 1, 0, 0, 0, "m", "x" * 60_000)] * 100
+    result = dump("-f", "firefox", "--allow=0.005", run.save(log))
+    assert result.returncode == 1 and "--allow 10" in result.stderr
+    assert len(result.stdout) < 5_500_000
+
+
+def test_the_largest_ids_take_no_more_memory_than_the_smallest(log):
+    run, largest = Log(), (1 << 32) - 1
+    process = run.process()
+    process.add(logs.THREAD, largest, 7, 0, "last")
+    process.add(logs.LABEL_FRAME, largest, "label")
+    process.add(logs.STACK, largest, 0, 1, largest)
+    process.add(logs.SAMPLE, largest, 0, largest, MS)
+    assert with_small_memory("-f", "folded", run.save(log)).stdout == "label 1000\n"

@@ -1,0 +1,189 @@
+// Takes a log through reading, the model, the filters and one format.
+//
+// The first byte picks the format and the second the options. Each further part becomes a chunk
+// with good checksums, whose own first byte says how; see enum chunk_choice.
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include "dump/base/text.h"
+#include "dump/base/utf8.h"
+#include "dump/load.h"
+#include "dump/model/ranks.h"
+#include "fuzz/support.h"
+
+enum option_choice {
+    BY_THREAD = 1,
+    NO_INLINE = 2,
+    WITH_RANGE = 4,
+    WITH_PATTERNS = 8,
+    WITH_THREAD = 16,
+    WITH_DIFF = 32,
+    ON_TERMINAL = 64,
+    WITH_LIMIT = 128,
+};
+
+enum chunk_choice {
+    STREAM_BITS = 7,
+    SECOND_RUN = 8,
+    AFTER_LOSS = 16,
+    PACKED = 32,
+    CLAIMS_PACKED = 64, // the part is taken for a zstd frame
+    BARE = 128,         // the part is written without a header
+};
+
+// Small enough that no input unpacks to more than the fuzzer's own limits allow.
+enum { CLAIMED_PAYLOAD_BYTES = 64, MOST_LOG_BYTES = 1 << 20 };
+
+bool __wrap_elf_file_open(struct elf_file *file, const char *path) {
+    (void)path;
+    *file = (struct elf_file){.descriptor = -1};
+    return false;
+}
+
+const char *__wrap_source_line(const struct result *result, const char *file, uint32_t line,
+                               bool *has_changed) {
+    (void)result, (void)file;
+    *has_changed = line % 2;
+    return NULL;
+}
+
+static size_t put_chunk(uint8_t *out, unsigned choice, uint32_t sequence, struct fuzz_bytes part) {
+    uint8_t *stored = out + LOG_HEADER_BYTES;
+    size_t stored_bytes = part.size;
+    if (choice & PACKED)
+        stored_bytes =
+            ZSTD_compress(stored, ZSTD_compressBound(part.size), part.start, part.size, 1);
+    else
+        memcpy(stored, part.start, part.size);
+    memset(out, 0, LOG_HEADER_BYTES);
+    memcpy(out, LOG_MAGIC, LOG_MAGIC_BYTES);
+    log_put_fixed(out + LOG_AT_VERSION, LOG_FORMAT_VERSION, 2);
+    log_put_fixed(out + LOG_AT_CODEC, (choice & (PACKED | CLAIMS_PACKED)) != 0, 2);
+    log_put_fixed(out + LOG_AT_SEQUENCE, sequence, 4);
+    log_put_fixed(out + LOG_AT_RUN_ID, choice & SECOND_RUN ? 2 : 1, 8);
+    log_put_fixed(out + LOG_AT_STREAM_ID, choice & STREAM_BITS, 8);
+    log_put_fixed(out + LOG_AT_STORED_BYTES, stored_bytes, 4);
+    log_put_fixed(out + LOG_AT_PAYLOAD_BYTES,
+                  choice & CLAIMS_PACKED ? CLAIMED_PAYLOAD_BYTES : part.size, 4);
+    log_put_fixed(out + LOG_AT_STORED_CRC, crc32_z(0, stored, stored_bytes), 4);
+    log_put_fixed(out + LOG_AT_HEADER_CRC, crc32_z(0, out, LOG_AT_HEADER_CRC), 4);
+    return LOG_HEADER_BYTES + stored_bytes;
+}
+
+// It starts with an empty chunk, so that it is never refused as a whole.
+static const char *write_log(struct fuzz_bytes input) {
+    static uint8_t log[MOST_LOG_BYTES];
+    uint32_t sequences[2 * SECOND_RUN] = {0};
+    size_t size = put_chunk(log, 0, 0, (struct fuzz_bytes){input.start, 0});
+    while (input.size > 0) {
+        struct fuzz_bytes part = fuzz_take_part(&input);
+        if (part.size == 0 || size + LOG_HEADER_BYTES + ZSTD_compressBound(part.size) > sizeof log)
+            continue;
+        unsigned choice = *part.start++;
+        part.size--;
+        uint32_t *sequence = &sequences[choice & (STREAM_BITS | SECOND_RUN)];
+        *sequence += (choice & AFTER_LOSS) != 0;
+        if (choice & BARE)
+            size = (size_t)((uint8_t *)mempcpy(log + size, part.start, part.size) - log);
+        else
+            size += put_chunk(log + size, choice, (*sequence)++, part);
+    }
+    return fuzz_write_file("log", (struct fuzz_bytes){log, size});
+}
+
+static void check_profile(const struct profile *profile) {
+    ARRAY_FOR_EACH(entry, &profile->entries)
+    FUZZ_REQUIRE(entry->stack < profile->stacks.count);
+    for (uint32_t i = 0; i < profile->stacks.count; i++)
+        FUZZ_REQUIRE(profile->stacks.items[i].parent + 1 <= i);
+    uint64_t weight_ns = 0;
+    ARRAY_FOR_EACH(sample, &profile->samples)
+    weight_ns += sample->weight_ns;
+    FUZZ_REQUIRE(profile->samples.count == 0 || weight_ns == profile->weight_ns);
+    FUZZ_REQUIRE(profile->recorded_ns <= profile->end_at_ns - profile->start_at_ns);
+}
+
+// Whatever the log says, a text format is valid UTF-8 whose only control character ends a line.
+static void check_text(const char *text, size_t size) {
+    for (size_t at = 0; at < size;) {
+        uint32_t code_point;
+        size_t length = utf8_decode(text + at, size - at, &code_point);
+        FUZZ_REQUIRE(length > 0 && (code_point >= ' ' || code_point == '\n'));
+        at += length;
+    }
+}
+
+static bool has_ranks(const struct profile *profile) {
+    struct ranks ranks;
+    ranks_init(&ranks, profile);
+    bool has_any = ranks.rows.count > 0;
+    ranks_deinit(&ranks);
+    return has_any;
+}
+
+static void write_format(const struct format *format, unsigned choice,
+                         const struct profile *profile) {
+    struct quality quality;
+    quality_init(&quality, profile);
+    bool compares = (choice & WITH_DIFF) && (format->flags & FORMAT_TAKES_DIFF);
+    struct result result = {.profile = profile,
+                            .quality = &quality,
+                            .base = compares ? profile : NULL,
+                            .base_quality = &quality,
+                            .normalize = choice & BY_THREAD,
+                            .filters = choice & WITH_PATTERNS ? "--focus" : "",
+                            .sysroot = "",
+                            .most_rows = choice & WITH_LIMIT ? 2 : 0,
+                            .is_terminal = choice & ON_TERMINAL};
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (format != format_named("ranks") || has_ranks(profile))
+        format->write(&result, out);
+    fclose(out);
+    if (!(format->flags & FORMAT_IS_GZIPPED))
+        check_text(text, size);
+    free(text);
+    quality_deinit(&quality);
+}
+
+static regex_t focus, ignore;
+
+int LLVMFuzzerInitialize(int *count, char ***arguments) {
+    (void)count, (void)arguments;
+    setlocale(LC_CTYPE, "C.UTF-8");
+    unsetenv("DEBUGINFOD_URLS");
+    setenv("NO_COLOR", "1", true);
+    regcomp(&focus, "[a-m]", REG_EXTENDED | REG_NOSUB);
+    regcomp(&ignore, "w", REG_EXTENDED | REG_NOSUB);
+    at_quick_exit(abort);
+    return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (size < 2)
+        return 0;
+    unsigned choice = data[1], has_patterns = (choice & WITH_PATTERNS) != 0;
+    const char *path = write_log((struct fuzz_bytes){data + 2, size - 2}), *glob = "a*";
+    struct options options = {
+        .base_logs = {&path, 1, 1},
+        .format = &formats[data[0] % format_count],
+        .filter = {.thread_globs = {&glob, (choice & WITH_THREAD) != 0, 1},
+                   .focus = {&(struct pattern){"", &focus}, has_patterns, 1},
+                   .ignore = {&(struct pattern){"", &ignore}, has_patterns, 1},
+                   .from_ns = choice & WITH_RANGE ? 2000000 : 0,
+                   .to_ns = choice & WITH_RANGE ? 30000000 : UINT64_MAX},
+        .assembly = {.by_thread = choice & BY_THREAD, .no_inline = choice & NO_INLINE},
+        .paths.sysroot = ""};
+    // Loaded as the base of a comparison, a profile may be empty without ending the program.
+    struct profile profile = {0};
+    load_profile(&options, true, &profile);
+    check_profile(&profile);
+    write_format(options.format, choice, &profile);
+    profile_deinit(&profile);
+    text_forget_all();
+    return 0;
+}
