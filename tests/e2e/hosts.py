@@ -45,9 +45,11 @@ class Host:
         command, env = self.start(env)
         result = run(command, env=env, cwd=folder, timeout=30)
         status = result.returncode if result.returncode >= 0 else 128 - result.returncode
-        stderr = re.sub(r"\Alibprof: .*\n", "", result.stderr) if may_complain else result.stderr
+        stderr = re.sub(r"qemu: uncaught target signal .*\n", "", result.stderr)
+        stderr = re.sub(r"\Alibprof: .*\n", "", stderr) if may_complain else stderr
         expected_status = int(*self.header("expect-status") or [0])
-        assert (stderr, status, result.stdout) == ("", expected_status, "ok\n")
+        outcome = (stderr, status, result.stdout)
+        assert outcome == ("", expected_status, "ok\n"), outcome
 
     def check_log(self, profile):
         stacks = profile.stacks()
@@ -55,11 +57,11 @@ class Host:
         assert not missing, "\n".join(f"{';'.join(stack)[-300:]} {stacks[stack]}"
                                       for stack in sorted(stacks, key=stacks.get)[-12:])
         for word in self.header("forbid-frames"):
-            assert not matching(stacks, word)
+            assert not matching(stacks, word), word
         info = profile.info()
         assert info["complete"] or "cut-log" in self.header("allow"), info["warnings"]
         for pattern in self.header("expect-notice"):
-            assert re.search(pattern, "\n".join(info["warnings"]))
+            assert re.search(pattern, "\n".join(info["warnings"])), info["warnings"]
 
     def check_profiled(self, tmp_path, clock, libraries=(LIBRARY,)):
         may_complain = "complaint" in self.header("allow") or self.header("expect-notice")

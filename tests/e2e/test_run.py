@@ -210,6 +210,13 @@ def test_an_unprofilable_command_runs_and_an_earlier_log_is_not_passed_off(make,
     assert run([RUN, "-o", "a.html", "./app"]).returncode == 1 and not Path("a.html").exists()
 
 
+@pytest.mark.parametrize("start", ["manual", "1h"])
+def test_a_recording_that_never_started_is_no_fault(start):
+    result = run([RUN, f"--start={start}", "true"])
+    assert (result.returncode, result.stderr) == (
+        0, "prof-run: true ended before a recording was started\n")
+
+
 def test_another_architecture_is_explained(chain):
     program = bytearray(chain.read_bytes())
     program[18:20] = (22).to_bytes(2, "little")  # EM_S390

@@ -9,16 +9,17 @@ import pytest
 from harness import ROOT, Profile, compile_program, preload, run, succeed, time_in
 
 
-def listed_calls():
-    """The lists in seccomp_filter.c, as the compiler sees them on this architecture."""
+def listed_calls(compiler="gcc", architecture=platform.machine()):
+    """The lists in seccomp_filter.c, as the compiler sees them for that architecture."""
     preload_folder = ROOT / "preload"
-    source = succeed(["gcc", "-E", "-P", "-D_GNU_SOURCE", f"-I{ROOT}", f"-I{ROOT}/include",
-                      f"-I{preload_folder}", f"-I{preload_folder}/arch/{platform.machine()}",
+    source = succeed([compiler, "-E", "-P", "-D_GNU_SOURCE", f"-I{ROOT}", f"-I{ROOT}/include",
+                      f"-I{preload_folder}", f"-I{preload_folder}/arch/{architecture}",
                       preload_folder / "seccomp_filter.c"])
     lists = " ".join(re.findall(r"_calls\[\] = \{(.*?)\}", source, re.DOTALL))
     numbers = set(re.findall(r"\d+", lists))
-    macros = succeed(["gcc", "-E", "-dM", "-"], input="#include <sys/syscall.h>\n")
-    return {name for name, number in re.findall(r"__NR_(\w+) (\d+)", macros) if number in numbers}
+    macros = succeed([compiler, "-E", "-dM", "-"], input="#include <sys/syscall.h>\n")
+    return {name for name, number in re.findall(r"__NR_(\w+) (?:\(\w+ \+ )?(\d+)", macros)
+            if number in numbers}
 
 
 def calls_after_start_up(command, folder, environment):

@@ -3,6 +3,7 @@
 // expect-frames: burn_after_crash
 // allow: cut-log
 // needs: core-files
+// emulator-limit: qemu writes the core file itself, without the signal's details
 #include "burn.h"
 
 #include <fcntl.h>

@@ -2,6 +2,7 @@
 // environment it was given. Shells use execve, env uses execvp, and LXC uses fexecve.
 // expect-frames: after_execl after_execle after_execlp after_execv after_execve after_execvp
 // expect-frames: after_execvpe after_fexecve after_execveat after_syscall
+// emulator-limit: qemu lacks execveat
 #include "burn.h"
 
 #include <fcntl.h>

@@ -1,6 +1,7 @@
 // Several threads fork at once, with fork handlers that take a lock and, in the child, start a
 // thread. Build tools and JVMs fork from pools, and gRPC restarts its threads in the child.
 // expect-frames: forking_thread;burn_in_child
+// build: -funwind-tables
 #include "burn.h"
 
 #include <execinfo.h>

@@ -1,6 +1,7 @@
 // A timeout's handler jumps out of an exec that fails, and the process must still count as
 // single-threaded afterwards. Shells leave a search for a command this way on Ctrl-C.
 // expect-frames: burn_before_timeout
+// emulator-limit: qemu has a thread of its own, and unshare wants a lone one
 #include "burn.h"
 #include "signals.h"
 

@@ -38,12 +38,13 @@ static inline int restart_limited(int resource, rlim_t limit) {
 // Every copy gets the argument and must succeed. Those without an environment have no preload, and
 // so see what the kernel really passed on.
 static inline void launch_in_every_way(char *argument) {
-    char *nothing[] = {NULL}, command[128];
+    char *nothing[] = {NULL}, command[128], self[PATH_MAX];
     CHECK(fork_and_exec_self(argument, environ) == 0);
     CHECK(fork_and_exec_self(argument, nothing) == 0);
     CHECK(spawn_self(argument, NULL, environ) == 0);
     CHECK(spawn_self(argument, NULL, nothing) == 0);
-    snprintf(command, sizeof command, "exec /proc/%d/exe %s", getpid(), argument);
+    CHECK(realpath("/proc/self/exe", self) && setenv("SELF", self, 1) == 0);
+    snprintf(command, sizeof command, "exec \"$SELF\" %s", argument);
     CHECK(system(command) == 0);
     FILE *output = popen(command, "r");
     CHECK(output && pclose(output) == 0);

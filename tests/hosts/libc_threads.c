@@ -1,6 +1,7 @@
 // Is called back on threads that the C library starts for mq_notify and for asynchronous reads.
 // Embedded middleware and older file servers use both.
 // expect-frames: burn_after_callbacks
+// emulator-limit: qemu lacks mq_notify
 #include "burn.h"
 
 #include <aio.h>

@@ -1,6 +1,7 @@
 // Waits until it has no children left, of any kind, and adopts orphans too. Init programs, shells
 // and strace would hang on a child that they did not start, or be puzzled by it.
 // expect-frames: burn_without_children
+// emulator-limit: qemu refuses PR_SET_CHILD_SUBREAPER
 #include "burn.h"
 #include "launch.h"
 #include "signals.h"

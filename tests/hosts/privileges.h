@@ -54,7 +54,11 @@ static inline void check_threads_are_alike(DIR *threads) {
     char own[STATUS_BYTES], other[STATUS_BYTES];
     CHECK(describe_thread(threads, gettid(), own));
     rewinddir(threads);
+    int listed = 0;
     for (struct dirent *entry; (entry = readdir(threads));) {
+        // qemu starts a thread of its own before any of the program's.
+        if (atoi(entry->d_name) && ++listed == 2 && getenv("HOST_IS_EMULATED"))
+            continue;
         if (describe_thread(threads, atoi(entry->d_name), other) && strcmp(own, other) != 0) {
             fprintf(stderr, "this thread:%s\nthread %s:%s\n", own, entry->d_name, other);
             fail("failed: a thread has other rights than its process\n");

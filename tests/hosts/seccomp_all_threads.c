@@ -3,6 +3,7 @@
 // expect-frames: burn_before_filter
 // expect-notice: seccomp
 // build: -lseccomp
+// emulator-limit: qemu refuses seccomp
 #include "burn.h"
 #include "filters.h"
 
@@ -29,7 +30,7 @@ int main(void) {
     CHECK(filter && seccomp_attr_set(filter, SCMP_FLTATR_CTL_TSYNC, 1) == 0);
     add_rules(filter, SCMP_ACT_ALLOW,
               "clock_gettime write exit exit_group futex mmap munmap mprotect madvise brk "
-              "clone clone3 rseq set_robust_list rt_sigprocmask wait4");
+              "clone clone3 rseq set_robust_list rt_sigprocmask wait4 mmap2 clock_gettime64");
     CHECK(seccomp_load(filter) == 0);
     filtered = 1;
     result_of(start_thread(busy_thread, NULL));

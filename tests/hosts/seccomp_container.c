@@ -3,6 +3,7 @@
 // expect-frames: main;burn_in_container
 // allow: complaint
 // build: -lseccomp
+// emulator-limit: qemu refuses seccomp
 #include "burn.h"
 #include "filters.h"
 

@@ -2,6 +2,7 @@
 // returning from a signal handler. OpenSSH's and vsftpd's sandboxes are nearly as tight.
 // expect-frames: burn_before_filter
 // expect-notice: seccomp
+// emulator-limit: qemu refuses seccomp
 #include "burn.h"
 
 #include <linux/filter.h>
@@ -20,7 +21,11 @@ DEFINE_BURN(burn_under_filter)
 int main(void) {
     struct sock_filter rules[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+#ifdef SYS_clock_gettime64
+        ALLOW(SYS_clock_gettime64),
+#else
         ALLOW(SYS_clock_gettime),
+#endif
         ALLOW(SYS_rt_sigprocmask),
         ALLOW(SYS_write),
         ALLOW(SYS_exit_group),

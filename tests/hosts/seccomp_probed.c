@@ -2,6 +2,7 @@
 // every program that sets up libseccomp ask like this, even with their sandbox turned off.
 // expect-frames: burn_after_probing
 // build: -lseccomp
+// emulator-limit: qemu refuses seccomp
 #include "burn.h"
 
 #include <linux/seccomp.h>

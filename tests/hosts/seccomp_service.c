@@ -3,6 +3,7 @@
 // expect-frames: main;burn_as_service service_thread;burn_as_service
 // allow: complaint
 // build: -lseccomp
+// emulator-limit: qemu refuses seccomp
 #include "burn.h"
 #include "filters.h"
 

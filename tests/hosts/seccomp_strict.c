@@ -3,6 +3,7 @@
 // expect-frames: burn_before_strict_mode
 // expect-notice: seccomp
 // needs: no-seccomp
+// emulator-limit: qemu refuses seccomp
 #include "burn.h"
 
 #include <linux/seccomp.h>

@@ -2,6 +2,7 @@
 // with a second thread. nsenter and `podman exec` do this.
 // expect-frames: burn_after_joining
 // needs: root namespaces user-namespaces
+// emulator-limit: qemu has a thread of its own, and unshare wants a lone one
 #include "burn.h"
 #include "privileges.h"
 

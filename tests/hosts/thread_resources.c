@@ -1,6 +1,7 @@
 // Runs wave after wave of threads, and expects its mappings, address space and timers to return
 // to where they were. A server with a thread for each request would otherwise run out.
 // expect-frames: burn_in_request
+// emulator-limit: qemu's own memory grows with each thread, and counts as the host's
 #include "burn.h"
 
 enum { WAVES = 6, THREADS = 100, PATIENCE_STEPS = 500 };

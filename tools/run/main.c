@@ -31,9 +31,13 @@ static bool check_destination(const char *pattern) {
 
 static void say_nothing_was_recorded(const struct options *options, bool is_explained) {
     bool has_earlier_file = access(options->log_pattern, F_OK) == 0;
-    say("%s left no log%s%s", options->command[0],
-        has_earlier_file ? text_format(", and %s is not from this run", options->log_pattern) : "",
-        is_explained ? "" : "; --verbose shows what the profiler does");
+    const char *earlier =
+        has_earlier_file ? text_format(", and %s is not from this run", options->log_pattern) : "";
+    if (options->starts_later && !is_explained)
+        say("%s ended before a recording was started%s", options->command[0], earlier);
+    else
+        say("%s left no log%s%s", options->command[0], earlier,
+            is_explained ? "" : "; --verbose shows what the profiler does");
 }
 
 int main(int argument_count, char **arguments) {

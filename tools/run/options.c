@@ -105,11 +105,12 @@ static const char *value_in_force(const struct setting *setting) {
     return text.length ? text_raw(text.start, text.length) : NULL;
 }
 
-static bool is_rotating(void) {
-    const struct setting *rotate = setting_named("rotate");
-    const char *value = value_in_force(rotate);
-    return value && setting_apply(rotate, (struct text){value, strlen(value)}, &scratch) &&
-           scratch.rotate_ns > 0;
+// For a quantity whose default is 0.
+static bool is_set(const char *name, const uint64_t *field_in_scratch) {
+    const struct setting *setting = setting_named(name);
+    const char *value = value_in_force(setting);
+    return value && setting_apply(setting, (struct text){value, strlen(value)}, &scratch) &&
+           *field_in_scratch > 0;
 }
 
 static _Noreturn void fail_on_option(int code, const char *word) {
@@ -172,6 +173,7 @@ void options_init(struct options *options, int argument_count, char **arguments)
     options->export_ending = ending;
     options->log_pattern =
         ending ? raw_format("%.*s" LOG_ENDING, (int)(ending - pattern), pattern) : pattern;
-    if (is_rotating() && !pattern_has(pattern, "t"))
+    options->starts_later = is_set("start", &scratch.start_ns);
+    if (is_set("rotate", &scratch.rotate_ns) && !pattern_has(pattern, "t"))
         fail_usage("--rotate needs %%t in the log's path: -o 'app.%%t" LOG_ENDING "'");
 }

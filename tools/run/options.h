@@ -12,6 +12,7 @@ struct options {
     const char *log_pattern;   // as PROFILE_OUT has it
     const char *export_ending; // of the file to make from the logs, or NULL
     bool wants_report, skips_embedding, is_quiet;
+    bool starts_later; // after a delay, or when the program or a signal says so
 };
 
 // Ends the program on wrong usage, and after --help or --version.
