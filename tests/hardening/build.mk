@@ -2,7 +2,7 @@
 	tsan-channel tsan-soak
 
 TSAN_SECONDS ?= 5
-MEMCHECK_SECONDS ?= 5
+MEMCHECK_SECONDS ?= 3
 
 check-hardening: ## short fuzz runs, the sanitizers, Valgrind and a short soak; installs their packages
 	scripts/install-packages build test hardening
@@ -79,8 +79,19 @@ endif
 # ---- Valgrind's Memcheck ----
 
 # Valgrind runs one thread at a time, and only its fair scheduler lets the worker have its turn.
-MEMCHECK := valgrind -q --fair-sched=yes --trace-children=yes --leak-check=full \
-	--error-exitcode=99 --log-file=report.%p --suppressions=$(CURDIR)/tests/hardening/memcheck.supp
+MEMCHECK := valgrind -q --fair-sched=yes --leak-check=full --error-exitcode=99 --log-file=report.%p \
+	--trace-children=yes --trace-children-skip-by-arg=--leave
+MEMCHECK_SOAK = $(SOAK) --one-round --seconds $(MEMCHECK_SECONDS)
+SECOND_LIBC := $(abspath $(BUILD))/memcheck
 
-check-memcheck: soak-parts
-	$(SOAK) --name memcheck --one-round --seconds $(MEMCHECK_SECONDS) --under '$(MEMCHECK)'
+$(BUILD)/memcheck/second-libc.so: tests/hardening/second_libc.c
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(CFLAGS) -shared -fPIC $< -o $@
+
+check-memcheck: soak-parts $(BUILD)/memcheck/second-libc.so
+	$(MEMCHECK_SOAK) --name memcheck \
+		--under '$(MEMCHECK) --suppressions=$(CURDIR)/tests/hardening/memcheck.supp'
+	cp $$($(CC) -print-file-name=libc.so.6) $(SECOND_LIBC)
+	SECOND_LIBC=$(SECOND_LIBC)/libc.so.6 $(MEMCHECK_SOAK) --name "memcheck with the worker's heap" \
+		--under '$(MEMCHECK) --show-possibly-lost=no --errors-for-leak-kinds=definite,indirect' \
+		--preload '$(SECOND_LIBC)/second-libc.so $(abspath $(BUILD))/libprof.so'

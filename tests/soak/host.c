@@ -13,7 +13,7 @@ static struct lane {
     unsigned seed;
     int is_chosen;
     pthread_t thread;
-    unsigned long turn_count;
+    atomic_ulong turn_count;
 } lanes[] = {
     {.name = "threads", .turn = start_threads},     {.name = "forks", .turn = fork_child},
     {.name = "libraries", .turn = load_library},    {.name = "markers", .turn = mark_events},
@@ -25,12 +25,15 @@ static struct lane {
 
 static atomic_bool is_round_over;
 
-// The flag orders nothing, so that it hides no race.
+// However slow the machine is, the first round lasts until each lane has done this much.
+enum { LEAST_TURNS = 10 };
+
+// The atomics order nothing, so that they hide no race.
 static void *run_lane(void *argument) {
     struct lane *lane = argument;
     do {
         lane->turn(&lane->seed);
-        lane->turn_count++;
+        atomic_fetch_add_explicit(&lane->turn_count, 1, memory_order_relaxed);
     } while (!atomic_load_explicit(&is_round_over, memory_order_relaxed));
     return NULL;
 }
@@ -42,6 +45,10 @@ static void run_round(double seconds) {
             lane->thread = start_thread(run_lane, lane);
     }
     usleep((useconds_t)(seconds * 1e6));
+    FOR_EACH_LANE(lane) {
+        while (lane->is_chosen && lane->turn_count < LEAST_TURNS)
+            usleep(10000);
+    }
     atomic_store(&is_round_over, 1);
     FOR_EACH_LANE(lane) {
         if (lane->is_chosen) {

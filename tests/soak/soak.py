@@ -7,6 +7,7 @@ process holds when at rest.
 import argparse
 import json
 import os
+import re
 import select
 import shlex
 import shutil
@@ -88,9 +89,14 @@ def finished_logs(folder: Path) -> list[Path]:
 
 
 def complaints(folder: Path) -> str:
-    """The host's stderr, and what a sanitizer or Valgrind has left."""
+    """The host's stderr, and what a sanitizer or Valgrind has left.
+
+    Lines such as "--12-- ..." are Valgrind's remarks on itself. It makes some when it looks up a
+    descriptor of the worker's in the host's table.
+    """
     files = [folder / "stderr", *folder.glob("report.*")]
-    return "".join(file.read_text(errors="replace") for file in files)
+    text = "".join(file.read_text(errors="replace") for file in files)
+    return re.sub(r"(?m)^--\d+-- .*\n", "", text)
 
 
 def run_round(host: "subprocess.Popen[str]", seconds: float) -> str:
