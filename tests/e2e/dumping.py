@@ -60,10 +60,11 @@ def functions_of(binary, *options):
             for row in rows if len(row) == 4 and row[2] in "TtWw"}
 
 
-def log_of_addresses(path, binary, addresses, function_start=None, recorded_path=None):
+def log_of_addresses(path, binary, addresses, function_start=None, recorded_path=None,
+                     machine=logs.X86_64):
     """A log with one sample at each of these addresses of a real file."""
     log = logs.Log()
-    process = log.process()
+    process = log.process(machine=machine)
     status = os.stat(binary)
     module = process.module(recorded_path or binary, build_id(binary), logs.MAIN, status.st_size,
                             status.st_mtime_ns)

@@ -111,3 +111,11 @@ def test_the_name_of_a_label_is_only_text(log):
     assert {stack[1] for stack in profile.stacks()} == set(names.values())
     assert "100% whole stacks" in profile.dump()
     assert "work < clone < main" in profile.dump("--focus=clone")
+
+
+def test_time_in_a_runtime_function_has_a_name_even_in_a_stripped_interpreter(log):
+    run = Log()
+    process = run.process()
+    interpreter = process.frame(process.module("/nowhere/liblua.so"), 0x100)
+    process.sample([interpreter, process.runtime_function("sieve", "a.lua", 1)], 100)
+    assert Profile(run.save(log)).info()["notes"] == []

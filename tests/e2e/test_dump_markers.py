@@ -53,6 +53,13 @@ def test_the_report_mentions_markers_and_warns_of_lost_ones(marked):
     assert "! 4 markers found no room" in report
 
 
+def test_markers_lost_by_no_known_thread_add_no_thread(log):
+    run = Log()
+    run.process().add(logs.LOST_MARKERS, 0, 0, 9)
+    info = Profile(run.save(log)).info()
+    assert (info["lost_markers"], info["threads"]) == (9, 1)
+
+
 def test_a_cause_reaches_markers_of_its_image_in_later_streams_and_no_others(log):
     run = Log()
     run.process(image_key=1).cause(5, "main;early").end(logs.BY_PAUSE)

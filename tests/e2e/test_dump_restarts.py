@@ -87,3 +87,11 @@ def test_both_modes_in_one_log_are_shown_as_mixed_and_can_be_parted(log, tmp_pat
     assert "--mode" in refusal(1, "--diff", plain, log)
     assert "main" in profile.dump("--diff", plain, "--mode=cpu")
     assert "--mode" in refusal(1, "--mode=wall", plain)
+
+
+def test_a_stack_cut_by_the_choice_of_methods_is_blamed_on_that_choice(log):
+    run = Log()
+    recording(run, 0).sample("cut", 200, walk_end=3).end(logs.BY_STOP)
+    recording(run, 500, settings={"unwind": "fp,scan"}).sample("cut", 100, walk_end=3)
+    first, second = Profile(run.save(log)).info()["notes"]
+    assert "66.7%" in first and "no unwind table" in first and "PROFILE_UNWIND" in second

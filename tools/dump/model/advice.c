@@ -185,6 +185,9 @@ static uint32_t *find_outermost_code(const struct profile *profile) {
     return outermost;
 }
 
+// A reason beside those of enum log_walk_end.
+enum { TABLES_IGNORED = UINT8_MAX + 1 };
+
 static const char *describe_walk_end(uint64_t walk_end) {
     static const char *const reasons[] = {
         [LOG_WALK_STACK_LIMIT] = "the stack is larger than the copy. Raise PROFILE_STACK_LIMIT",
@@ -200,6 +203,8 @@ static const char *describe_walk_end(uint64_t walk_end) {
         [LOG_WALK_NO_REGISTERS] = "the kernel would not show a blocked thread's registers, as "
                                   "after setuid. Start the program as its final user",
     };
+    if (walk_end == TABLES_IGNORED)
+        return "PROFILE_UNWIND left out its unwind tables. Add cfi";
     if (walk_end == WALK_END_LOG_DAMAGED)
         return "their frames were in a damaged part of the log";
     return walk_end < COUNT_OF(reasons) ? reasons[walk_end] : "the log gives an unknown reason";
@@ -212,9 +217,11 @@ static void explain_truncation(const struct profile *profile, struct quality *qu
     struct ranking causes = {0};
     ARRAY_FOR_EACH(entry, &profile->entries) {
         uint32_t last = outermost[entry->stack];
+        bool was_chosen = entry->walk_end == LOG_WALK_NO_CFI &&
+                          profile->setups.items[entry->setup].ignores_tables;
         if (entry->kind == ENTRY_SAMPLED && entry->walk_end != LOG_WALK_WHOLE)
             add_cause(&causes, last == NONE ? NONE : profile_leaf(profile, last)->module,
-                      entry->walk_end, entry->weight_ns);
+                      was_chosen ? TABLES_IGNORED : entry->walk_end, entry->weight_ns);
     }
     rank_causes(&causes);
     ARRAY_FOR_EACH(cause, &causes.rows)
@@ -280,15 +287,13 @@ static const char *describe_missing_names(const struct profile *profile, uint32_
 
 static void explain_missing_names(const struct profile *profile, struct quality *quality) {
     struct ranking causes = {0};
-    uint32_t *bare = profile_stacks_without_labels(profile);
     ARRAY_FOR_EACH(entry, &profile->entries) {
         const struct function *function =
-            profile_leaf_function(profile, bare[profile_self_stack(profile, entry->stack)]);
+            profile_leaf_function(profile, profile_self_stack(profile, entry->stack));
         if (function->kind == FUNCTION_UNNAMED ||
             (function->kind == FUNCTION_UNKNOWN && entry->walk_end != WALK_END_LOG_DAMAGED))
             add_cause(&causes, function->module, 0, entry->weight_ns);
     }
-    free(bare);
     rank_causes(&causes);
     while (causes.rows.count > 0 && share_of(causes.rows.items[causes.rows.count - 1].weight_ns,
                                              quality->sampled.weight_ns) < POOR_UNNAMED_SHARE)

@@ -158,7 +158,8 @@ static uint32_t add_frames(struct assembler *self, const struct site *site, bool
                                             .file = place.file,
                                             .line = place.line,
                                             .inline_depth = depth,
-                                            .is_guess = is_guess});
+                                            .is_guess = is_guess,
+                                            .is_thumb = site->is_thumb});
     }
     return first;
 }

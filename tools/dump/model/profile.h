@@ -47,6 +47,7 @@ struct image {
     uint32_t elf_machine;
     uint64_t start_at_ns, end_at_ns;
     uint64_t cpu_ns, profiler_cpu_ns, startup_cpu_ns; // as the kernel charged them
+    uint64_t lost_markers;                            // of no known thread
     bool is_complete;                                 // all its streams were closed
     bool ended_by_exec;                               // and another image took its place
     bool is_transient; // it only forked and exec'd; its time counts for the next image
@@ -58,6 +59,7 @@ struct setup {
     uint64_t hz;      // asked for
     uint64_t tick_ns; // the kernel's
     bool is_labels_only, is_timer_only;
+    bool ignores_tables; // PROFILE_UNWIND leaves out cfi
 };
 
 struct time_span {
@@ -166,6 +168,7 @@ struct frame {
     uint32_t line; // being run, or making the call; 0 when unknown
     uint32_t inline_depth;
     bool is_guess; // found by scanning the stack
+    bool is_thumb; // ARM code that the symbols say is Thumb
 };
 
 // Stacks form a tree, in which a parent always has a lower index than its children. They can be a

@@ -57,6 +57,7 @@ static void count_threads(struct quality *quality, const struct profile *profile
             startup_ns += image->startup_cpu_ns;
         if (is_first_sight(&images, thread->image, 0)) {
             quality->profiler_cpu_ns += image->profiler_cpu_ns;
+            quality->lost_markers += image->lost_markers;
             quality->unclosed_count += !image->is_complete;
         }
     }

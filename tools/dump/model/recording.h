@@ -26,6 +26,7 @@ struct site {
     bool is_of_runtime;                // of a label
     bool has_function_start;
     bool is_return_address;
+    bool is_thumb;
     bool is_embedded; // the log holds its names
     bool is_used;     // it needs a name
 };

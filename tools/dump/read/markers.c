@@ -95,8 +95,12 @@ void read_lost_markers(struct stream *stream, struct fields *fields) {
     uint64_t count = field_id(fields);
     if (fields->is_damaged)
         return;
-    uint32_t thread = stream_thread(stream, thread_id);
     stream_saw_time(stream, seen_at_ns);
-    if (is_in_range(&stream->reader->options, seen_at_ns, 0))
+    if (!is_in_range(&stream->reader->options, seen_at_ns, 0))
+        return;
+    uint32_t thread = thread_id ? stream_thread(stream, thread_id) : NONE;
+    if (thread == NONE)
+        stream_image(stream)->lost_markers += count;
+    else
         stream->reader->profile->threads.items[thread].lost_markers += count;
 }

@@ -39,8 +39,9 @@ static bool says(struct setting setting, const char *name, const char *value) {
 }
 
 static uint32_t find_setup(struct reader *reader, struct setup setup) {
-    uint64_t traits = setup.hz << 3 | (uint64_t)setup.mode << 2 |
-                      (uint64_t)setup.is_labels_only << 1 | setup.is_timer_only;
+    uint64_t traits = setup.hz << 4 | (uint64_t)setup.ignores_tables << 3 |
+                      (uint64_t)setup.mode << 2 | (uint64_t)setup.is_labels_only << 1 |
+                      setup.is_timer_only;
     uint32_t *index = map_slot(&reader->setup_index, traits, setup.tick_ns);
     if (*index == NONE)
         *index = ARRAY_PUSH(&reader->profile->setups, setup);
@@ -67,6 +68,9 @@ void read_recording(struct stream *stream, struct fields *fields) {
     for (size_t i = 0; i < count; i++) {
         setup.is_labels_only |= says(settings[i], "stacks", "labels");
         setup.is_timer_only |= says(settings[i], "clock", "timer");
+        setup.ignores_tables |= strcmp(settings[i].name, "unwind") == 0 &&
+                                !strstr(settings[i].value, "cfi") &&
+                                !says(settings[i], "unwind", "all");
         note_setting(reader, settings[i]);
     }
     stream->log->modes |= 1U << setup.mode;

@@ -80,6 +80,11 @@ const char *elf_file_build_id(const struct elf_file *file) {
     return text_hex(bytes, length > 0 ? (size_t)length : 0);
 }
 
+uint32_t elf_file_machine(const struct elf_file *file) {
+    GElf_Ehdr header;
+    return gelf_getehdr(file->elf, &header) ? header.e_machine : EM_NONE;
+}
+
 bool elf_file_has_code(const struct elf_file *file) {
     GElf_Shdr header;
     return elf_file_section(file, ".text", &header);

@@ -27,6 +27,8 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
 // The build id in hex, interned. Empty when there is none.
 const char *elf_file_build_id(const struct elf_file *file);
 
+uint32_t elf_file_machine(const struct elf_file *file);
+
 bool elf_file_has_code(const struct elf_file *file); // false for a separate debug file
 bool elf_file_has_dwarf(const struct elf_file *file);
 

@@ -2,10 +2,14 @@
 
 #include <dirent.h>
 #include <elfutils/libdwelf.h>
+#include <fcntl.h>
 #include <limits.h>
+#include <linux/openat2.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "dump/base/text.h"
 #include "dump/symbols/debuginfod.h"
@@ -29,6 +33,20 @@ static const char *raw_join(const char *first, const char *second) {
 
 static const char *folder_of(const char *path) {
     return text_raw(path, (size_t)(text_base_name(path) - path));
+}
+
+// An absolute link in a copy of another machine's files must lead to that machine's file.
+static const char *path_in_root(const char *root, const char *path) {
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
+    int folder = root[0] ? open(root, O_PATH | O_CLOEXEC) : -1;
+    int file = folder < 0 ? -1 : (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
+    char real_path[PATH_MAX];
+    bool is_found = file >= 0 && realpath(text_format("/proc/self/fd/%d", file), real_path);
+    if (file >= 0)
+        close(file);
+    if (folder >= 0)
+        close(folder);
+    return is_found ? text_raw(real_path, sizeof real_path) : raw_join(root, path);
 }
 
 static void add_system_folders(text_array *folders, const struct search_paths *paths) {
@@ -75,7 +93,7 @@ static bool matches(const struct search *search, const struct elf_file *file) {
 }
 
 // Keeps the file at this path if it describes the module. Returns true if it is some other ELF
-// file.
+// file for the same architecture.
 PRINTF_LIKE(2) static bool try_path(struct search *search, const char *format, ...) {
     if (module_files_with_code(search->found) && module_files_with_dwarf(search->found))
         return false;
@@ -92,8 +110,9 @@ PRINTF_LIKE(2) static bool try_path(struct search *search, const char *format, .
         is_known |= known->status.st_dev == file.status.st_dev &&
                     known->status.st_ino == file.status.st_ino;
     if (is_known || !matches(search, &file)) {
+        bool is_other = !is_known && elf_file_machine(&file) == search->module->elf_machine;
         elf_file_close(&file);
-        return !is_known;
+        return is_other;
     }
     ARRAY_PUSH(&search->found->files, file);
     return false;
@@ -149,7 +168,7 @@ void module_files_init(struct module_files *found, const struct profile *profile
     struct search search = {.found = found, .profile = profile, .module = module};
     list_folders(&search, paths);
     const char *path = module->raw_path, *name = text_base_name(path), *id = module->build_id;
-    bool is_other = try_path(&search, "%s%s", paths->sysroot, path);
+    bool is_other = try_path(&search, "%s", path_in_root(paths->sysroot, path));
     if (paths->sysroot[0] && found->files.count == 0)
         try_path(&search, "%s", path);
     ARRAY_FOR_EACH(folder, &search.folders) {

@@ -177,13 +177,14 @@ static void name_module(struct namer *self, struct module_source *source,
     bool is_better_than_embedded = found > module->names;
     bool lacks_names = false;
     for (const struct wanted *wanted = first; wanted < end; wanted++) {
-        const struct site *site = &self->recording->sites.items[wanted->site];
+        struct site *site = &self->recording->sites.items[wanted->site];
+        site->is_thumb = symbol_table_is_thumb(&source->symbols, site->address);
         progress_show("naming", module->name, self->named_count++, self->wanted.count);
         if (site->is_embedded && !is_better_than_embedded)
             continue;
         name_site(self, source, module, wanted);
         lacks_names |= site->place_count == 0;
-        self->recording->sites.items[wanted->site].is_embedded = false;
+        site->is_embedded = false;
     }
     if (is_better_than_embedded)
         module->names = found;

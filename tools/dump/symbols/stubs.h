@@ -1,5 +1,4 @@
-// Names the stubs of a procedure linkage table, which have no symbols, as "memcpy@plt". Only
-// x86-64 stubs are decoded; others keep their MODULE+0xSTART.
+// Names the stubs of a procedure linkage table, which have no symbols, as "memcpy@plt".
 #ifndef DUMP_SYMBOLS_STUBS_H
 #define DUMP_SYMBOLS_STUBS_H
 

@@ -32,8 +32,6 @@ static Elf_Data *find_versions(Elf *elf) {
 
 static void add_section(struct symbol_table *table, Elf *elf, Elf_Scn *section,
                         const GElf_Shdr *header) {
-    GElf_Ehdr file_header;
-    bool has_thumb_bit = gelf_getehdr(elf, &file_header) && file_header.e_machine == EM_ARM;
     Elf_Data *data = elf_getdata(section, NULL);
     Elf_Data *versions = header->sh_type == SHT_DYNSYM ? find_versions(elf) : NULL;
     GElf_Sym symbol;
@@ -50,18 +48,22 @@ static void add_section(struct symbol_table *table, Elf *elf, Elf_Scn *section,
             continue;
         GElf_Versym version = 0;
         gelf_getversym(versions, i, &version);
-        uint64_t address = symbol.st_value & ~(uint64_t)has_thumb_bit;
+        bool is_thumb = table->is_arm && (symbol.st_value & 1);
+        uint64_t address = symbol.st_value - is_thumb;
         ARRAY_PUSH(&table->symbols,
                    {.address = address,
                     .end = address + symbol.st_size,
                     .section_end = home.sh_addr + home.sh_size,
                     .name = name,
+                    .resolves = type == STT_GNU_IFUNC ? name : NULL,
+                    .is_thumb = is_thumb,
                     .rank = rank_alias(&symbol, name, version & VERSION_IS_HIDDEN)});
         table->has_local_functions |= type == STT_FUNC && GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
     }
 }
 
 void symbol_table_add_file(struct symbol_table *table, const struct elf_file *file) {
+    table->is_arm = elf_file_machine(file) == EM_ARM;
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
         if (gelf_getshdr(section, &header) &&
@@ -86,6 +88,8 @@ void symbol_table_sort(struct symbol_table *table) {
         if (kept > 0 && symbols[kept - 1].address == symbol.address) {
             if (symbols[kept - 1].end < symbol.end)
                 symbols[kept - 1].end = symbol.end;
+            if (!symbols[kept - 1].resolves)
+                symbols[kept - 1].resolves = symbol.resolves;
             continue;
         }
         while (symbol.enclosing != NONE && symbols[symbol.enclosing].end <= symbol.address)
@@ -105,7 +109,7 @@ static const struct symbol *last_up_to(const struct symbol_table *table, uint64_
 // at it, or where nothing can have been stripped from between it and the site.
 static const struct symbol *find_sizeless(const struct symbol_table *table, const struct site *site,
                                           const struct symbol *nearest) {
-    if (!site->has_function_start) {
+    if (!site->has_function_start || table->is_arm) {
         bool is_believed = nearest && nearest->end == nearest->address &&
                            site->address < nearest->section_end &&
                            (table->has_local_functions || nearest->address == site->address);
@@ -128,6 +132,11 @@ const struct symbol *symbol_table_find(const struct symbol_table *table, const s
         symbol = symbol->enclosing == NONE ? NULL : &table->symbols.items[symbol->enclosing];
     }
     return find_sizeless(table, site, nearest);
+}
+
+bool symbol_table_is_thumb(const struct symbol_table *table, uint64_t address) {
+    const struct symbol *nearest = table->is_arm ? last_up_to(table, address) : NULL;
+    return nearest && nearest->is_thumb;
 }
 
 const char *symbol_name(const struct symbol *symbol) {

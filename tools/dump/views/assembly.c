@@ -1,4 +1,5 @@
 // The hot instructions of the hottest functions, each with a few neighbours.
+#include <elf.h>
 #include <inttypes.h>
 
 #include "dump/model/ranking.h"
@@ -99,15 +100,19 @@ static void put_instructions(struct screen *screen, const struct profile *profil
         return;
     }
     uint64_t last_address = function->second;
+    bool is_thumb = false;
     ARRAY_FOR_EACH(hit, hits) {
         const struct frame *frame = hit->frame;
-        if (is_in_function(frame, function) && frame->address > last_address)
-            last_address = frame->address;
+        if (!is_in_function(frame, function))
+            continue;
+        last_address = greater(last_address, frame->address);
+        // ARM instructions lie at multiples of 4.
+        is_thumb |= frame->is_thumb || (module->elf_machine == EM_ARM && frame->address % 4 == 2);
     }
     instruction_array instructions = {0};
-    if (objdump_disassemble(module, function->second, last_address + LONGEST_INSTRUCTION_BYTES,
-                            &instructions) &&
-        instructions.count > 0) {
+    struct code_range range = {function->second, last_address + LONGEST_INSTRUCTION_BYTES,
+                               is_thumb};
+    if (objdump_disassemble(module, range, &instructions) && instructions.count > 0) {
         // Where the function ends is not known, so the listing ends with its last sample.
         instructions.count = LAST_UP_TO(&instructions, address, last_address) + 1;
         struct heat *heat = measure_heat(hits, function, &instructions);
@@ -115,9 +120,9 @@ static void put_instructions(struct screen *screen, const struct profile *profil
         free(heat);
     } else {
         screen_put_paragraph(screen, STYLE_NOTE, 2,
-                             text_format("! objdump cannot disassemble %s; name one that knows its "
-                                         "architecture in OBJDUMP.",
-                                         module->path));
+                             text_format("! objdump cannot disassemble %s; install %s, or name one "
+                                         "that knows its architecture in OBJDUMP.",
+                                         module->path, objdump_for(module)));
     }
     free(instructions.items);
 }

@@ -14,6 +14,7 @@ bool is_entry_code(const struct profile *profile, const struct call_tree *tree, 
                                         "start_thread",
                                         "clone",
                                         "clone3",
+                                        "__clone",
                                         "__clone3",
                                         "thread_start"};
     const struct function *function = &profile->functions.items[tree->nodes.items[node].function];

@@ -10,9 +10,17 @@ struct instruction {
 };
 typedef ARRAY(struct instruction) instruction_array;
 
-// Adds the instructions of `module->code_path` from `start` up to `end`. Ends the program when
+struct code_range {
+    uint64_t start, end;
+    bool is_thumb; // which a stripped file does not tell objdump
+};
+
+// The objdump that knows a module's architecture, as Debian names it.
+const char *objdump_for(const struct module *module);
+
+// Adds the instructions of `module->code_path` in this range. Ends the program when
 // objdump cannot be started, and returns false when it fails.
-bool objdump_disassemble(const struct module *module, uint64_t start, uint64_t end,
+bool objdump_disassemble(const struct module *module, struct code_range range,
                          instruction_array *instructions);
 
 #endif
