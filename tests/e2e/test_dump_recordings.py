@@ -3,6 +3,8 @@
 import re
 import shutil
 
+import pytest
+
 from dumping import dump, rows_under
 from harness import PROGRAMS, ROOT, Profile, compile_program, preload, record, record_workload
 
@@ -51,3 +53,19 @@ def test_a_diff_blames_a_small_cache_on_reading_and_writing(tmp_path):
     rows = rows_under("change in self time", now.dump("--diff", base.log, "--normalize"))
     top = next(row for row in rows if "+" in row[0] + row[1][0] and row[-1] != "sampled]")
     assert re.fullmatch(r"p?(read|write)(64)?", top[-2])
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_labels_markers_and_stalls_stand_right_in_inlined_code(tmp_path, compiler):
+    program = compile_program("inlined_api.c", tmp_path / "app", compiler=compiler)
+    profile = record([program], tmp_path / "log")
+    profile.dump("--embed-symbols")
+    program.unlink()
+    for options, expected in ([], "main;handle;request;parse"), (["--no-inline"], "main;request"):
+        assert f";{expected} " in profile.dump("-f", "folded", *options)
+    assert re.search(r"layout: 3 boxes\n +stack: reflow < main < .*\n +cause: .*\n"
+                     r" +invalidate < main < .* < _start\n", profile.dump("-f", "markers"))
+    assert re.search(r"Stalls: 1, .*% in parse < save < main\n\n", profile.dump(), re.DOTALL)
+    info = profile.info()
+    assert (info["recordings"], info["threads"], info["complete"]) == (2, 1, True)
+    assert info["span_ns"] - info["duration_ns"] >= 20e6 and info["longest_stall_ns"] >= 199e6
