@@ -1,18 +1,28 @@
 .PHONY: bench bench-deps
 
-BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,spin waits unwind)
+BENCH_VICTIMS := $(patsubst tests/bench/programs/%.c,$(BUILD)/bench/%, \
+	$(wildcard tests/bench/programs/*.c))
+BENCH_PROGRAMS := $(BENCH_VICTIMS) $(addprefix $(BUILD)/bench/,unwind probe/libprof.so)
 
 bench: all $(BENCH_PROGRAMS) | bench-deps ## measure the cost beside perf and gperftools
-	$(PYTHON) -B tests/bench/bench.py $(BUILD) $(BENCH_SECTIONS)
+	@$(PYTHON) -B tests/bench/bench.py $(BUILD) $(BENCH_SECTIONS) \
+		$(if $(BENCH_QUICK),--quick) $(if $(BENCH_ROUNDS),--rounds $(BENCH_ROUNDS))
 
 bench-deps: | $(AFTER_DEPS)
-	scripts/install-packages bench
+	@scripts/install-packages bench
 
-$(BUILD)/bench/spin: tests/bench/spin.c
-$(BUILD)/bench/waits: tests/e2e/programs/waits.c
-$(BUILD)/bench/spin $(BUILD)/bench/waits:
+# With frame pointers, so that the profilers which need them have a whole stack to pay for.
+$(BENCH_VICTIMS): $(BUILD)/bench/%: tests/bench/programs/%.c include/libprof.h \
+		$(wildcard tests/bench/*.h tests/bench/programs/*.h)
 	@mkdir -p $(@D)
-	gcc -O2 -g -fomit-frame-pointer -pthread -Itests $< -o $@
+	$(CC) $(LANGUAGE) -O2 -g -fno-omit-frame-pointer -pthread -Itests $< -o $@
+
+$(BUILD)/obj/tests/bench/probe.o: OWN_CFLAGS = $(PRELOAD_CFLAGS) -Itests
+
+$(BUILD)/bench/probe/libprof.so: $(call objects,tests/bench/probe.c $(LIBRARY_SOURCES))
+	@mkdir -p $(@D)
+	ln -sf ../../libprof-worker.so $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $(SHARED_LDFLAGS) -Wl,--wrap=handle_sigprof $^ -o $@
 
 $(BUILD)/obj/tests/bench/unwind_bench.o: | bench-deps
 

@@ -1,0 +1,27 @@
+"""Each section prints its tables, and yields its rows of the table of targets."""
+
+from typing import Callable, Iterable
+
+from sections import (api, idle, libc_paths, losses, memory, methods, programs, reading,
+                      sample_cost, slowdown, start_up, unwinder)
+from session import Session
+from targets import Row
+
+SECTIONS: dict[str, Callable[[Session], Iterable[Row]]] = {
+    "sample-cost": sample_cost.measure,
+    "slowdown": slowdown.measure_targets,
+    "rates": slowdown.measure_rates,
+    "threads": slowdown.measure_threads,
+    "workloads": programs.measure,
+    "methods": methods.measure,
+    "unwinder": unwinder.measure,
+    "losses": losses.measure,
+    "start-up": start_up.measure,
+    "libc": libc_paths.measure,
+    "memory": memory.measure,
+    "report": reading.measure_report,
+    "large-log": reading.measure_large_log,
+    "merging": reading.measure_merging,
+    "idle": idle.measure,
+    "api": api.measure,
+}

@@ -1,0 +1,43 @@
+"""The calls of libprof.h."""
+
+from typing import Iterator
+
+from figures import Figure, figure, ratio
+from markdown import print_table
+from profilers import libprof
+from running import Failure, named_numbers
+from session import Session
+from targets import Row, at_least, at_most
+
+ABSENT, DORMANT, RECORDING = "without the preload", "dormant", "recording"
+PAIR, OURS, GLIBCS = "label push and pop", "`prof_backtrace`", "glibc's `backtrace`"
+FACTS = "our_frames", "glibc_frames", "is_recording"
+TWO_CALLS = PAIR, "`PROF_LABEL`", "`PROF_LABELF`", "`PROF_INTERVAL`", "runtime push and pop"
+
+
+def measure(session: Session) -> Iterator[Row]:
+    program = session.program("api_calls")
+    runs = session.in_turns(5, {
+        ABSENT: lambda: named_numbers(program),
+        DORMANT: lambda: named_numbers([*libprof(session, start="manual").prefix(), *program]),
+        RECORDING: lambda: named_numbers([*libprof(session).prefix(), *program])})
+    for run in runs[RECORDING]:
+        if not run["is_recording"] or run["our_frames"] != run["glibc_frames"]:
+            raise Failure(f"the API does not work: { {name: run[name] for name in FACTS} }")
+
+    def cost(state: str, call: str, count: int = 1) -> Figure:
+        return figure(run[call] / count for run in runs[state])
+
+    calls = [name for name in runs[ABSENT][0] if name not in FACTS]
+    print_table("Calls at depth 30, in nanoseconds", ["call", *runs],
+                [[call, *(cost(state, call).text() for state in runs)] for call in calls])
+
+    yield at_most("a label push and pop while recording", 10, cost(RECORDING, PAIR), " ns")
+    absent = {call: cost(ABSENT, call, 2 if call in TWO_CALLS else 1)
+              for call in calls if call != GLIBCS}
+    slowest = max(absent, key=lambda call: absent[call].median)
+    yield at_most(f"the slowest call without the preload ({slowest})", 1.5, absent[slowest], " ns",
+                  2)._replace(target="about 1 ns: at most 1.5")
+    yield at_least("the speed of a warm `prof_backtrace` against glibc's at depth 30", 5,
+                   ratio(*([run[call] for run in runs[RECORDING]] for call in (GLIBCS, OURS))),
+                   " times")
