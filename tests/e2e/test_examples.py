@@ -184,10 +184,16 @@ def test_a_script_keeps_its_own_hook(lua, log):
     lua.marks("own_hook.lua", log)
 
 
-def test_lua_functions_alone_are_the_labels(log):
-    record([LUA, PROGRAMS / "lua/coroutines.lua"], log, stacks="labels")
-    for marker in markers_of(Profile(log)):
-        assert list(marker.stack[1:]) == marker.text.replace("/", "").split()
+@pytest.mark.parametrize("stacks", ["combined", "labels"])
+def test_random_scripts_have_the_chains_that_lua_itself_reports(log, stacks):
+    script = PROGRAMS / "lua/random.lua"
+    names = {script.name, *re.findall(r"^function (\w+)", script.read_text(), flags=re.M)}
+    result = run([LUA, script.name], cwd=script.parent, env=preload(log, stacks=stacks))
+    assert (result.returncode, result.stderr) == (0, "")
+    marks = [marker for marker in markers_of(Profile(log)) if marker.name == "mark"]
+    assert len(marks) > 100
+    for mark in marks:
+        assert [frame for frame in mark.stack if frame in names] == mark.text.split()
 
 
 def test_the_coroutine_library_behaves_as_before(log):

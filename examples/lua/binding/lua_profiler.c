@@ -10,6 +10,7 @@
 #include "interpreter.h"
 
 #include <libprof.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <time.h>
 #include <unistd.h>
@@ -33,6 +34,11 @@ static _Thread_local struct profiler {
 } profiler;
 
 static void on_event(lua_State *state, lua_Debug *event);
+
+// Release; pairs with the load in on_timer.
+static void set_running(struct run *run) {
+    atomic_store_explicit(&profiler.running, run, memory_order_release);
+}
 
 // A state has one hook. If the program uses it, as sandboxes do, it stays the program's.
 static void set_hook(lua_State *state, int mask) {
@@ -136,7 +142,7 @@ int lua_profiler_attach(lua_State *state) {
     }
     coroutines_install(state, &switches);
     profiler.main = (struct run){.state = state, .stack = (const void *)UINTPTR_MAX};
-    profiler.running = &profiler.main;
+    set_running(&profiler.main);
     set_timer(profiler.timer, POLL_PERIOD_NS);
     lua_profiler_poll();
     return 0;
@@ -146,7 +152,7 @@ void lua_profiler_detach(void) {
     if (!profiler.running)
         return;
     prof_runtime_detach();
-    profiler.running = NULL;
+    set_running(NULL);
     set_hook(profiler.main.state, 0);
     if (profiler.timer_process == getpid())
         timer_delete(profiler.timer);
@@ -165,17 +171,19 @@ void lua_profiler_poll(void) {
 }
 
 static void enter(struct run *run, lua_State *coroutine, const void *interpreter) {
-    *run = (struct run){.state = coroutine, .outer = profiler.running, .stack = run};
+    *run = (struct run){
+        .state = coroutine, .outer = profiler.running, .stack = run, .interpreter = interpreter};
     if (!run->outer)
         return;
     update_hook(coroutine);
     if (profiler.is_enabled)
-        frames_enter(run, reports_calls(coroutine) ? interpreter : NULL);
-    profiler.running = run;
+        frames_enter(run,
+                     interpreter && lua_status(coroutine) == LUA_YIELD && reports_calls(coroutine));
+    set_running(run);
 }
 
 static void leave(const struct run *run) {
-    profiler.running = run->outer;
+    set_running(run->outer);
     if (!run->outer)
         return;
     if (profiler.is_enabled)
@@ -188,7 +196,7 @@ static void leave(const struct run *run) {
 
 int lua_profiler_resume(lua_State *coroutine, lua_State *from, int arguments, int *results) {
     struct run run;
-    enter(&run, coroutine, lua_status(coroutine) == LUA_YIELD ? interpreter_of_resume() : NULL);
+    enter(&run, coroutine, interpreter_of_resume());
     int status = lua_resume(coroutine, from, arguments, results);
     leave(&run);
     return status;

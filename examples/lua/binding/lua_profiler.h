@@ -17,7 +17,7 @@ int lua_profiler_attach(lua_State *state);
 // Call it before lua_close and before the thread ends, when no script is running.
 void lua_profiler_detach(void);
 
-// Notices a start or a stop at once; a running script does so by itself within about 10 ms.
+// Notices a start or a stop at once; a running script does so by itself after about 10 ms.
 // Call it after a failed lua_pcall too, because Lua tells no hook that an error ended functions.
 void lua_profiler_poll(void);
 

@@ -18,6 +18,11 @@ wrapped()
 mark("after wrap", "")
 wrapped()
 
+function ignore() end
+function guarded() local _ <close> = setmetatable({}, {__close = ignore}) fail() end
+function survivor(action) pcall(action) mark("caught", "/ survivor") end
+for _, action in ipairs({fail, error, guarded}) do coroutine.wrap(survivor)(action) end
+
 coroutine.resume(coroutine.create(fail))
 mark("after error", "")
 pcall(coroutine.wrap(fail))

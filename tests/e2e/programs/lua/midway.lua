@@ -25,6 +25,12 @@ suspended = coroutine.wrap(restart)
 suspended()
 suspended()
 
+-- Nothing shows that `hidden` has a frame of the interpreter to itself.
+function hidden() stop() start() end
+function hide() local _ = setmetatable({}, {__index = function() return hidden() end}).key end
+hide()
+mark("after hidden", "")
+
 function recurse(levels)
   if levels < 5000 then recurse(levels + 1) else stop() start() mark("deep") end
   if levels == 3 then mark("risen", "recurse recurse recurse") end
