@@ -69,7 +69,8 @@ def none() -> Profiler:
 
 
 def libprof(session: Session, **settings: object) -> Profiler:
-    words = [f"PROFILE_{name.upper()}={value}" for name, value in {"out": LOG, **settings}.items()]
+    settings.setdefault("out", LOG)
+    words = [f"PROFILE_{name.upper()}={value}" for name, value in settings.items()]
     return Profiler(LIBPROF, ["env", f"LD_PRELOAD={session.build}/libprof.so", *words],
                     lambda _: log_info(session)["samples"])
 

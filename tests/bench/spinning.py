@@ -16,9 +16,11 @@ class Shape:
     threads: int = 1
     warm_up_ms: int = 40
     work_ms: int = 240  # a multiple of the time between the worker's flushes
+    turn_ms: int = 0
 
     def command(self, session: Session) -> list[str]:
-        return session.program("spin", self.depth, self.threads, self.warm_up_ms, self.work_ms)
+        return session.program("spin", self.depth, self.threads, self.warm_up_ms, self.work_ms,
+                               self.turn_ms)
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Spin:
     life_ns: float
     clean_ns: float
     threads_ns: float
+    floor_clean_ns: float  # these two are of the turns with the empty handler
+    floor_threads_ns: float
     process_ns: float
     parent_ns: float
     tally: Tally
@@ -41,6 +45,11 @@ class Spin:
     @property
     def worker_ns(self) -> float:
         return self.process_ns - self.threads_ns
+
+    @property
+    def points_above_floor(self) -> float:
+        """For a run in turns: what the real handler added to the thread's own time."""
+        return 100 * (self.threads_ns / self.clean_ns - self.floor_threads_ns / self.floor_clean_ns)
 
 
 def spin(session: Session, profiler: Profiler, shape: Shape) -> Spin:

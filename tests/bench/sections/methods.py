@@ -8,8 +8,9 @@ from session import Session
 from targets import Row
 from workloads import run_workload
 
-METHODS = {"default": {}, "`PROFILE_UNWIND=cfi`": {"unwind": "cfi"},
-           "`PROFILE_UNWIND=fp`": {"unwind": "fp"}, "`PROFILE_STACKS=labels`": {"stacks": "labels"}}
+METHODS: dict[str, dict[str, str]] = {
+    "default": {}, "`PROFILE_UNWIND=cfi`": {"unwind": "cfi"},
+    "`PROFILE_UNWIND=fp`": {"unwind": "fp"}, "`PROFILE_STACKS=labels`": {"stacks": "labels"}}
 
 
 def on_workload(session: Session, name: str, settings: dict[str, str]) -> str:

@@ -15,8 +15,9 @@ from session import Session
 from targets import Row, at_most
 from workloads import run_workload
 
-NAMES = ["wl_python", "wl_gxx", "wl_sqlite", "wl_cxx", "wl_xz", "wl_node", "wl_nginx", "wl_short",
-         "wl_offcpu"]
+ROUNDS = {"wl_python": 3, "wl_gxx": 3, "wl_sqlite": 2, "wl_cxx": 2, "wl_xz": 2, "wl_node": 2,
+          "wl_nginx": 2, "wl_short": 2, "wl_offcpu": 1}
+NAMES = list(ROUNDS)
 MOST_BYTES_PER_SAMPLE = {"wl_python": 29, "wl_gxx": 96}
 
 
@@ -47,7 +48,7 @@ def compare(session: Session, name: str) -> Results:
             return run.cpu_s / number_in(r"(\d+) requests in", Path("bench.txt").read_text())
         return run.cpu_s
 
-    results.costs = session.in_turns(3 if name in NAMES[:4] else 2, {
+    results.costs = session.in_turns(ROUNDS[name], {
         one.name: partial(trial, one) for one in field(session, 1000, probed)})
     return results
 

@@ -5,35 +5,44 @@ from typing import Iterator
 
 from figures import difference, figure, ratio
 from markdown import print_table
-from profilers import FLOOR, LIBPROF, NONE, PERF_DWARF, field, floor, libprof, none
+from profilers import FLOOR, LIBPROF, NONE, PERF_DWARF, field, floor, libprof, none, probed
 from session import Session
 from spinning import Shape, Standing, race, slowdowns, spin
 from targets import Row, at_most
 
+IN_TURNS = "in turns"
+
 
 def measure_targets(session: Session) -> Iterator[Row]:
-    """Only the runs whose difference is small, but many rounds of them."""
-    cases = {
-        (NONE, 0, 30): none(),
-        (LIBPROF, 1000, 30): libprof(session),
-        (FLOOR, 1000, 30): floor(session, 1000),  # between the two that it is compared with
-        (LIBPROF, 1000, 130): libprof(session),
-        (LIBPROF, 2500, 30): libprof(session, hz=2500),
-        (LIBPROF, 2500, 130): libprof(session, hz=2500),
-    }
-    spins = session.in_turns(31, {key: partial(spin, session, profiler, Shape(key[2], work_ms=160))
-                                  for key, profiler in cases.items()})
-    percents = {key: slowdowns(runs, spins[NONE, 0, 30]) for key, runs in spins.items()}
-    print_table("Added CPU time", ["profiler", "rate", "depth", "slowdown"],
-                [[name, f"{hz / 1000:g} kHz", str(depth), figure(values).text("%", 2)]
-                 for (name, hz, depth), values in percents.items() if name != NONE])
+    """The price of an interrupt drifts between runs by more than all that libprof adds. So the
+    thread's part is also measured within one run, in turns with the floor."""
+    trials = {(NONE, 0, 0): partial(spin, session, none(), Shape(work_ms=80))}
+    for hz in 1000, 2500:
+        trials[FLOOR, hz, 0] = partial(spin, session, floor(session, hz), Shape(work_ms=160))
+        for depth in 30, 130:
+            trials[LIBPROF, hz, depth] = partial(spin, session, libprof(session, hz=hz),
+                                                 Shape(depth, warm_up_ms=100, work_ms=160))
+            trials[IN_TURNS, hz, depth] = partial(spin, session, probed(session, hz=hz),
+                                                  Shape(depth, work_ms=320, turn_ms=4))
+    spins = session.in_turns(15, trials)
+
+    table, above = [], {}
+    for hz, depth in [key[1:] for key in trials if key[0] == LIBPROF]:
+        least, ours = (slowdowns(spins[key], spins[NONE, 0, 0])
+                       for key in ((FLOOR, hz, 0), (LIBPROF, hz, depth)))
+        thread = [one.points_above_floor for one in spins[IN_TURNS, hz, depth]]
+        worker = [100 * one.worker_ns / one.clean_ns for one in spins[LIBPROF, hz, depth]]
+        above[hz, depth] = [sum(parts) for parts in zip(thread, worker)]
+        table.append([f"{hz / 1000:g} kHz, depth {depth}",
+                      *(figure(values).text("%", 2) for values in (least, ours, thread, worker))])
+    print_table("Added CPU time",
+                ["case", "floor", "libprof", "its thread above the floor, in turns", "its worker"],
+                table)
     for depth in 30, 130:
-        yield at_most(f"above the floor at 1 kHz and depth {depth}: end to end", 0.5,
-                      difference(percents[LIBPROF, 1000, depth], percents[FLOOR, 1000, 30]),
-                      " points", 2)
-    yield at_most("100 more frames at 2.5 kHz: end to end", 1,
-                  difference(percents[LIBPROF, 2500, 130], percents[LIBPROF, 2500, 30]),
-                  " points", 2)
+        yield at_most(f"above the floor at 1 kHz and depth {depth}: thread in turns, and worker",
+                      0.5, figure(above[1000, depth]), " points", 2)
+    yield at_most("100 more frames at 2.5 kHz: thread in turns, and worker", 1,
+                  difference(above[2500, 130], above[2500, 30]), " points", 2)
 
 
 def print_races(title: str, races: dict[str, dict[str, Standing]]) -> None:
