@@ -5,8 +5,6 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "machine.h"
-
 #define NEXT_ROW(name, version) {#name, version},
 static const struct {
     const char *name, *version;

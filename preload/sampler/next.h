@@ -2,8 +2,11 @@
 #ifndef SAMPLER_NEXT_H
 #define SAMPLER_NEXT_H
 
+#include "machine.h"
+
 // Each with the version to ask for, where libc before 2.36 would answer with an obsolete one.
 #define NEXT_FUNCTIONS(X)         \
+    ARCH_NEXT_FUNCTIONS(X)        \
     X(__sigaction, NULL)          \
     X(sigaction, NULL)            \
     X(signal, NULL)               \

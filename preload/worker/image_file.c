@@ -10,6 +10,7 @@
 #include "libprof/log_format.h"
 #include "worker/context.h"
 #include "worker/debug_files.h"
+#include "worker/own_files.h"
 
 #define DELETED_SUFFIX " (deleted)"
 
@@ -44,7 +45,7 @@ static void set_path(struct image *image, const char *path, uint64_t inode) {
 
 // The loader's name may be relative to a folder that the host has left, or a link that has moved.
 static void locate_from_maps(struct image *images) {
-    FILE *maps = fopen("/proc/thread-self/maps", "r");
+    FILE *maps = own_maps_open();
     char *line = NULL;
     size_t capacity = 0;
     while (maps && getline(&line, &capacity, maps) > 0) {
@@ -91,7 +92,7 @@ static bool is_same_file(const struct stat *one, const struct stat *other) {
 int image_file_borrow(struct image *image) {
     struct stat file;
     if (image->descriptor < 0 && (image->flags & LOG_MODULE_MAIN) && image->has_changed)
-        image->descriptor = open("/proc/thread-self/exe", O_RDONLY);
+        image->descriptor = own_program_open();
     else if (image->descriptor < 0 && image->path && !image->has_changed)
         image->descriptor = open_regular(image->path, &file);
     if (image->descriptor < 0 || fstat(image->descriptor, &file) != 0)

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "worker/own_files.h"
+
 enum {
     MAGIC = 0x4a695444,
     FILE_HEADER_BYTES = 40,
@@ -29,7 +31,7 @@ void jit_dump_deinit(struct jit_dump *dump) {
 
 // `name` begins with a slash and ends with a newline.
 static bool find_mapping(const char *name, char *path, size_t capacity) {
-    FILE *maps = fopen("/proc/thread-self/maps", "re");
+    FILE *maps = own_maps_open();
     char *line = NULL;
     size_t line_capacity = 0;
     bool is_found = false;

@@ -13,6 +13,7 @@
 #include "worker/log_file.h"
 #include "worker/log_writer.h"
 #include "worker/modules.h"
+#include "worker/own_files.h"
 #include "worker/perf_events.h"
 #include "worker/samples.h"
 #include "worker/stack_table.h"
@@ -51,8 +52,7 @@ static void log_process(void) {
     struct utsname system = {.nodename = ""};
     uname(&system);
     char path[PATH_MAX];
-    ssize_t length =
-        process->is_forked ? 0 : readlink("/proc/thread-self/exe", path, sizeof path - 1);
+    ssize_t length = process->is_forked ? 0 : own_program_path(path, sizeof path - 1);
     if (length > 0)
         *(char *)mempcpy(process->executable, path, (size_t)length) = '\0';
 
