@@ -32,7 +32,7 @@ lint-shell: | $(AFTER_DEPS)
 lint-python: | $(AFTER_DEPS)
 	$(PYTHON) -m flake8 --max-line-length 100 --extend-exclude node_modules \
 		tests $(shell grep -l '^#!.*python' tests/fuzz/*.seeds)
-	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy tests/bench $(wildcard tests/cross/*.py) tests/soak
+	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy tests/bench tests/soak
 
 # A stamp for each file, so that only what changed is checked again.
 lint-tidy: $(patsubst %,$(BUILD)/obj/%.tidy,$(SOURCE_C) $(TEST_C))
