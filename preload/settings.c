@@ -24,7 +24,8 @@ static int quoted_length(struct text text) {
     return (int)(text.length < MOST_QUOTED_BYTES ? text.length : MOST_QUOTED_BYTES);
 }
 
-static void make_listing(struct settings *settings, const struct text *in_force) {
+static void finish(struct settings *settings, const struct text *in_force) {
+    settings->has_thread_filter = settings->threads[0] != '\0';
     char *at = settings->listing, *end = at + sizeof settings->listing;
     for (size_t i = 0; i < setting_count; i++) {
         const char *name = name_of(&setting_table[i]);
@@ -64,7 +65,7 @@ void settings_read(struct settings *settings, char *const *environment, settings
         }
         in_force[i] = text;
     }
-    make_listing(settings, in_force);
+    finish(settings, in_force);
     const char *hold = environment_find(environment, "LIBPROF_TEST_HOLD");
     text_store(settings->test_hold_path,
                hold ? (struct text){hold, strlen(hold)} : (struct text){"", 0});
@@ -131,7 +132,7 @@ bool settings_change(const struct settings *present, const char *options, settin
         *has_out |= setting->kind == KIND_PATTERN;
         at = *end ? end + 1 : end;
     }
-    make_listing(changed, in_force);
+    finish(changed, in_force);
     if (changed->help)
         print_help(in_force, print);
     return true;

@@ -3,6 +3,7 @@
 #define SETTINGS_SETTINGS_H
 
 #include <limits.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,7 +15,19 @@ enum stacks_choice { STACKS_NATIVE = 1, STACKS_LABELS = 2, STACKS_COMBINED = 3 }
 
 #define START_MANUAL UINT64_MAX
 
+// The numbers come last, so that in the channel they share a page with all else that a sample
+// needs.
 struct settings {
+    char out[PATH_MAX];
+    char debug_dirs[PATH_MAX];
+    char threads[PATH_MAX];
+
+    // For the log: a name and a value for each setting, each ended by a NUL.
+    char listing[4 * PATH_MAX];
+    size_t listing_bytes;
+
+    char test_hold_path[PATH_MAX]; // LIBPROF_TEST_HOLD: no capture is unwound while it exists
+
     uint64_t hz;
     uint64_t mode;   // enum log_mode
     uint64_t clock;  // enum clock_choice
@@ -26,15 +39,7 @@ struct settings {
     uint64_t toggle;         // a signal, or 0
     uint64_t rotate_ns;      // 0 for never
     uint64_t help, verbose;
-    char out[PATH_MAX];
-    char debug_dirs[PATH_MAX];
-    char threads[PATH_MAX];
-
-    // For the log: a name and a value for each setting, each ended by a NUL.
-    char listing[4 * PATH_MAX];
-    size_t listing_bytes;
-
-    char test_hold_path[PATH_MAX]; // LIBPROF_TEST_HOLD: no capture is unwound while it exists
+    bool has_thread_filter;
 };
 
 #endif

@@ -121,43 +121,44 @@ struct request {
 enum worker_rest { WORKER_AWAKE, WORKER_NAPPING, WORKER_IDLE };
 
 struct channel {
-    struct settings settings;
     struct run run;
     struct process process;
+    struct request request;
+    struct log_handle log;
+    uint64_t logged_cpu_ns; // the process's CPU clock, as far as the ended stream accounts for it
+    struct settings settings;
+
+    // A handler starts with cold caches, so all that it reads lies together from here on.
     struct recording recording;
     size_t page_bytes;
     uint64_t tick_ns;
 
-    struct slot_table slots;
     struct pool pool;
     void *pool_memory;
-    _Atomic size_t marker_pool_bytes; // the part of the pool that markers hold
-    _Atomic bool may_sample;          // SIGPROF is ours, and there is a worker
+    _Atomic bool may_sample; // SIGPROF is ours, and there is a worker
     _Atomic bool perf_is_off;
     _Atomic bool filter_forbids_perf; // a seccomp filter that we have read would kill for it
     _Atomic bool has_failed;          // the log is out of reach for good
-    _Atomic uint32_t timer_count, perf_event_count;
-    _Atomic uint32_t unsampled_thread_count; // threads that got no slot or no timer
-    _Atomic uint32_t lost_marker_count;      // of threads that have no slot
 
     // Captures carry the generation, and modules the generations in which they were loaded.
     _Atomic uint32_t module_generation;
     _Atomic bool has_unscanned_captures; // taken since the worker last listed the modules
 
-    struct request request;
-    _Atomic uint32_t worker_rest; // enum worker_rest; a futex
     _Atomic bool has_news;        // there is work besides the request
     _Atomic bool has_urgent_news; // and it should not wait for the next flush
-    struct lock worker_gate;      // held while the worker's heap may be inconsistent
-    _Atomic int raw_exit_status;  // 1 plus that of the last thread to leave by SYS_exit
+    _Atomic uint32_t worker_rest; // enum worker_rest; a futex
+    struct ring messages;         // lines for stderr, which the worker does not have
 
-    struct log_handle log;
-    uint64_t logged_cpu_ns; // the process's CPU clock, as far as the ended stream accounts for it
+    struct lock worker_gate;          // held while the worker's heap may be inconsistent
+    _Atomic int raw_exit_status;      // 1 plus that of the last thread to leave by SYS_exit
+    _Atomic size_t marker_pool_bytes; // the part of the pool that markers hold
+    _Atomic uint32_t timer_count, perf_event_count;
+    _Atomic uint32_t unsampled_thread_count; // threads that got no slot or no timer
+    _Atomic uint32_t lost_marker_count;      // of threads that have no slot
 
-    // Lines for stderr, which the worker does not have.
-    struct ring messages;
+    struct slot_table slots;
+
     _Alignas(8) uint8_t message_bytes[MESSAGE_RING_BYTES];
-
     struct frame_rules frame_rules;
 };
 
@@ -179,7 +180,7 @@ static inline void slot_write_name(struct slot *slot, const uint64_t name[THREAD
 
 // Signal context too. Whether PROFILE_THREADS admits that name.
 static inline bool channel_admits(const struct channel *shared, const struct slot *slot) {
-    if (!shared->settings.threads[0])
+    if (!shared->settings.has_thread_filter)
         return true;
     uint64_t name[THREAD_NAME_BYTES / 8];
     slot_read_name(slot, name);

@@ -27,6 +27,7 @@ struct mapping {
     uintptr_t list_node;
     uint64_t fingerprint, checked_round, serial;
     uint32_t first_generation, last_generation;
+    bool is_permanent; // it was loaded with the program
 };
 
 // The loader's list head for one namespace. Version 2 (glibc 2.35) added the last field.
@@ -73,7 +74,7 @@ static uint64_t fingerprint_of(const struct mapping *mapping) {
 
 static bool is_still_loaded(struct mapping *mapping) {
     mapping->checked_round = round_number;
-    return fingerprint_of(mapping) == mapping->fingerprint;
+    return mapping->is_permanent || fingerprint_of(mapping) == mapping->fingerprint;
 }
 
 // The index of the first loaded mapping that starts above `address`.
@@ -106,7 +107,7 @@ static bool make_room(void) {
     return true;
 }
 
-static void add(uintptr_t list_node, uint32_t generation) {
+static void add(uintptr_t list_node, uint32_t generation, bool is_permanent) {
     struct link_map node;
     char name[PATH_MAX];
     struct mapping *mapping = make_room() ? malloc(sizeof *mapping) : NULL;
@@ -125,11 +126,27 @@ static void add(uintptr_t list_node, uint32_t generation) {
         .checked_round = round_number,
         .serial = ++last_serial,
         .first_generation = generation,
+        .is_permanent = is_permanent,
     };
-    mapping->fingerprint = fingerprint_of(mapping);
+    mapping->fingerprint = is_permanent ? 0 : fingerprint_of(mapping);
     size_t place = index_above(mapping->module.start);
     memmove(loaded + place + 1, loaded + place, (loaded_count++ - place) * sizeof *loaded);
     loaded[place] = mapping;
+}
+
+// dlopen adds to the end of the list, so all that stands before the loader itself came with the
+// program. Returns the number of those, the loader included.
+static int count_permanent_modules(void) {
+    static int count = -1;
+    struct link_map node = {.l_next = _r_debug.r_map};
+    for (int steps = 0; count < 0; steps++) {
+        if (steps == MOST_LIST_STEPS ||
+            read_memory(&node, (uintptr_t)node.l_next, sizeof node) != sizeof node)
+            count = 0;
+        else if (node.l_addr == _r_debug.r_ldbase && node.l_addr != 0)
+            count = steps + 1;
+    }
+    return count;
 }
 
 static void add_new_modules(uint32_t generation) {
@@ -145,7 +162,7 @@ static void add_new_modules(uint32_t generation) {
                             read_memory(&node, address, sizeof node) == sizeof node;
              steps++, address = (uintptr_t)node.l_next)
             if (node.l_ld && !loaded_at((uintptr_t)node.l_ld))
-                add(address, generation);
+                add(address, generation, i == 0 && steps < count_permanent_modules());
     }
 }
 
@@ -216,7 +233,8 @@ void modules_begin_round(void) {
     expects_modules = expects_modules && image_file_expire_expected();
 }
 
-void modules_end_round(bool is_drained) {
+bool modules_end_round(bool is_drained) {
+    bool has_freed = false;
     for (struct mapping **link = &retired; is_drained && *link;) {
         struct mapping *mapping = *link;
         if (is_at_most(round_generation, mapping->last_generation)) {
@@ -226,7 +244,9 @@ void modules_end_round(bool is_drained) {
         *link = mapping->next_retired;
         images_release(mapping->image);
         free(mapping);
+        has_freed = true;
     }
+    return has_freed;
 }
 
 const struct unwind_module *modules_find(uintptr_t address, uint32_t generation) {

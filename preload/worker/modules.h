@@ -11,10 +11,11 @@
 #include "worker/image.h"
 
 // Brackets a pass over the captures. With `is_drained`, those of earlier generations are all done.
+// The second is true when modules that modules_find has returned are gone.
 void modules_begin_round(void);
-void modules_end_round(bool is_drained);
+bool modules_end_round(bool is_drained);
 
-// Valid until the round ends. NULL for an address in no module.
+// Valid until a round ends that says otherwise. NULL for an address in no module.
 const struct unwind_module *modules_find(uintptr_t address, uint32_t generation);
 
 // The image behind a module, or NULL for one that modules_find did not return.

@@ -41,11 +41,6 @@ static bool grow_frames(void) {
     return true;
 }
 
-void samples_begin_round(void) {
-    jit_expire(generated_code());
-    stack_table_begin_round();
-}
-
 static void widen_guess(struct slot *slot, const struct capture *capture) {
     const struct capture_segment *last = &capture->segments[capture->segment_count - 1];
     if (last->end == SEGMENT_AT_GUESS && last->bytes >= atomic_load(&slot->guessed_stack_bytes))
@@ -80,6 +75,15 @@ static enum log_walk_end walk(struct slot *slot, const struct capture *capture,
     return end;
 }
 
+// Another core wrote the copy. The walk would wait for each line in turn; this asks for them all.
+static void prefetch(const struct capture *capture) {
+    enum { LINE_BYTES = 64, MOST_BYTES = 16 * 1024 };
+    size_t bytes = capture_label_bytes(capture->labels) +
+                   (capture->segment_count ? capture->segments[0].bytes : 0);
+    for (size_t at = 0; at < bytes && at < MOST_BYTES; at += LINE_BYTES)
+        __builtin_prefetch(capture->bytes + at);
+}
+
 static bool is_own(const struct unwind_frame *frame) {
     return frame->module && shared->process.library_code - frame->module->start <
                                 frame->module->end - frame->module->start;
@@ -87,6 +91,7 @@ static bool is_own(const struct unwind_frame *frame) {
 
 struct logged_stack samples_unwind(struct slot *slot, const struct capture *capture,
                                    uint32_t known_registers, enum own_frames own) {
+    prefetch(capture);
     size_t count = 0, first = 0;
     enum log_walk_end end =
         capture->segment_count ? walk(slot, capture, known_registers, &count) : LOG_WALK_WHOLE;

@@ -6,9 +6,6 @@
 #include "channel/slots.h"
 #include "libprof/log_format.h"
 
-// Call it before each pass over the captures, after modules_begin_round.
-void samples_begin_round(void);
-
 // What becomes of the frames of libprof.so at the leaf.
 enum own_frames { OWN_FRAMES_KEPT, OWN_FRAMES_DROPPED };
 

@@ -115,7 +115,7 @@ static uint32_t extend(struct chain *chain, uint32_t parent, uint32_t frame) {
 
 static bool is_same(const struct remembered *known, const struct unwind_frame *frame) {
     // Generated code may have been replaced at the same address.
-    return frame->module && known->address == frame->address && known->module == frame->module &&
+    return known->module && known->address == frame->address && known->module == frame->module &&
            known->manner == manner_of(frame);
 }
 
@@ -129,17 +129,19 @@ uint32_t stack_table_intern(const struct unwind_frame *frames, size_t count) {
     chain.count = 0;
     for (; depth < count; depth++) {
         const struct unwind_frame *frame = &frames[count - 1 - depth];
+        bool is_stable =
+            frame->module == &labels_module || (frame->module && modules_image_of(frame->module));
         id = extend(&chain, id, intern_frame(frame));
         if (depth < REMEMBERED_DEPTH)
-            previous[depth] =
-                (struct remembered){frame->address, frame->module, manner_of(frame), id};
+            previous[depth] = (struct remembered){frame->address, is_stable ? frame->module : NULL,
+                                                  manner_of(frame), id};
     }
     log_chain(&chain);
     previous_depth = MIN(count, REMEMBERED_DEPTH);
     return id;
 }
 
-void stack_table_begin_round(void) { previous_depth = 0; }
+void stack_table_forget_modules(void) { previous_depth = 0; }
 
 void stack_table_begin_stream(void) {
     intern_clear(&label_ids);

@@ -18,7 +18,7 @@ struct unwind_frame stack_table_label(const struct label_name *name,
                                       const struct unwind_frame *site);
 
 // The modules that earlier frames pointed to may be gone.
-void stack_table_begin_round(void);
+void stack_table_forget_modules(void);
 
 void stack_table_begin_stream(void);
 

@@ -15,7 +15,6 @@
 #include "worker/modules.h"
 #include "worker/own_files.h"
 #include "worker/perf_events.h"
-#include "worker/samples.h"
 #include "worker/stack_table.h"
 #include "worker/thread_accounts.h"
 #include "worker/threads.h"
@@ -165,14 +164,12 @@ static bool is_held_by_test(void) {
 bool stream_drain(void) {
     bool is_held = is_held_by_test();
     modules_begin_round();
-    if (!is_open) {
+    jit_expire(generated_code());
+    bool has_worked = is_open && (is_held || threads_drain());
+    if (!is_open)
         threads_discard();
-        modules_end_round(true);
-        return false;
-    }
-    samples_begin_round();
-    bool has_worked = is_held || threads_drain();
-    modules_end_round(!is_held);
+    if (modules_end_round(!is_open || !is_held))
+        stack_table_forget_modules();
     return has_worked;
 }
 

@@ -59,7 +59,7 @@ uint32_t thread_accounts_id(struct slot *slot) {
 
 bool thread_accounts_counts_waits(struct slot *slot) {
     struct slot_notes *notes = &slot->notes;
-    if (!shared->settings.threads[0])
+    if (!shared->settings.has_thread_filter)
         return true;
     uint64_t now = now_ns();
     if (now - notes->name_checked_ns >= NAME_CHECK_INTERVAL_NS) {
@@ -117,7 +117,7 @@ void thread_accounts_log(bool is_final) {
 
 uint64_t thread_accounts_excluded_ns(void) {
     uint64_t total_ns = closed_excluded_ns;
-    if (shared->settings.threads[0])
+    if (shared->settings.has_thread_filter)
         FOR_EACH_SLOT(slot, &shared->slots)
     if (atomic_load(&slot->state) >= SLOT_LIVE)
         total_ns += excluded_ns_of(slot);

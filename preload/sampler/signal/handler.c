@@ -30,7 +30,7 @@ void handler_note_thread_name(void) {
 }
 
 bool handler_admits_thread(void) {
-    if (channel.settings.threads[0])
+    if (channel.settings.has_thread_filter)
         handler_note_thread_name();
     return channel_admits(&channel, this_thread.slot);
 }
@@ -101,18 +101,24 @@ static void on_timer_tick(const ucontext_t *context) {
     if (history->count % TICKS_BETWEEN_NAME_CHECKS == 0)
         handler_note_thread_name();
 
-    uint64_t now_ns = sys_clock_ns(CLOCK_MONOTONIC);
     bool has_perf_event = atomic_load(&slot->perf_period_ns) != 0;
     struct tick_weights weights =
         weights_of_timer_tick(history, clocks_read(0), channel.tick_ns, has_perf_event);
     if (!has_perf_event)
         ask_for_perf_event(slot);
-    else if (history->perf_program_counter == arch_program_counter_of(context) &&
-             now_ns - history->perf_monotonic_ns < TICK_DELIVERY_NS)
+    bool is_paced_by_perf = is_fast(atomic_load(&slot->perf_period_ns));
+    if (weights.user_ns == 0 && weights.kernel_ns == 0) { // as it mostly is, beside a perf event
+        if (is_paced_by_perf)
+            weights_reconcile(history, 0, channel.tick_ns);
+        return;
+    }
+    uint64_t now_ns = sys_clock_ns(CLOCK_MONOTONIC);
+    if (has_perf_event && history->perf_program_counter == arch_program_counter_of(context) &&
+        now_ns - history->perf_monotonic_ns < TICK_DELIVERY_NS)
         return; // the kernel was delivering a perf tick, whose weight covers that time
 
     uint64_t period_ns = arch_divide(SECOND_NS, channel.settings.hz);
-    if (is_fast(atomic_load(&slot->perf_period_ns)))
+    if (is_paced_by_perf)
         weights.kernel_ns = weights_reconcile(history, weights.kernel_ns, channel.tick_ns);
     take_sample(context, now_ns, weights_thin(&history->user_credit, weights.user_ns, period_ns),
                 LOG_STATE_USER, LOG_CLOCK_TIMER);
