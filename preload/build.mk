@@ -5,7 +5,7 @@ UNWIND_LIBS := -ldw -lelf -lz -lzstd
 MACHINE_SOURCES := $(wildcard preload/arch/$(ARCH)/machine_*.[cS])
 CHANNEL_SOURCES := $(wildcard preload/channel/*.c) $(MACHINE_SOURCES)
 SIGNAL_SOURCES := $(wildcard preload/sampler/signal/*.c) $(MACHINE_SOURCES) \
-	$(wildcard $(addprefix preload/channel/,capture.c clocks.c glob.c labels.c pool.c ring.c))
+	$(wildcard $(addprefix preload/channel/,capture.c clocks.c glob.c labels.c mirror.c pool.c ring.c))
 # The handler's code comes first and together, so that a sample touches few pages.
 LIBRARY_SOURCES := $(SIGNAL_SOURCES) $(filter-out $(SIGNAL_SOURCES),$(CHANNEL_SOURCES) $(SETTINGS_SOURCES) \
 	$(wildcard preload/*.c preload/api/*.c preload/hooks/*.c preload/sampler/*.c) \

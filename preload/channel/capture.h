@@ -38,6 +38,8 @@ struct capture {
     uint8_t state;         // enum log_state
     uint8_t clock;         // enum log_clock
     uint8_t segment_count; // 0 when only labels are wanted
+    bool is_mirrored;      // its one segment is packed, and lacks `same_blocks`; see mirror.h
+    uint64_t same_blocks;
     struct label_extent labels[LABEL_OWNER_COUNT];
     uintptr_t registers[ARCH_REGISTER_COUNT];
     struct capture_segment segments[CAPTURE_MAX_SEGMENTS];

@@ -48,7 +48,28 @@ struct slot *slots_claim(struct slot_table *table) {
     return NULL;
 }
 
+void slots_add_mirror(struct slot_table *table, struct slot *slot) {
+    enum { MOST_MIRRORS = 64 };
+    struct mirror *mirror =
+        atomic_load(&table->mirror_count) < MOST_MIRRORS && !atomic_load(&slot->mirror)
+            ? sys_map(sizeof *mirror)
+            : NULL;
+    if (mirror) {
+        atomic_fetch_add(&table->mirror_count, 1);
+        atomic_store(&slot->mirror, mirror);
+    }
+}
+
+void slots_remove_mirror(struct slot_table *table, struct slot *slot) {
+    struct mirror *mirror = atomic_exchange(&slot->mirror, NULL);
+    if (mirror) {
+        SYS(munmap, mirror, sizeof *mirror);
+        atomic_fetch_sub(&table->mirror_count, 1);
+    }
+}
+
 void slots_free(struct slot_table *table, struct slot *slot) {
+    slots_remove_mirror(table, slot);
     uintptr_t offset = (uintptr_t)slot - (uintptr_t)table->first.slots;
     void *ring_bytes = slot->ring.bytes;
     if (ring_bytes && offset >= SLOTS_THAT_KEEP_RINGS * sizeof *slot) {

@@ -16,6 +16,7 @@
 #include <sys/types.h>
 
 #include "channel/labels.h"
+#include "channel/mirror.h"
 #include "channel/ring.h"
 
 enum slot_state { SLOT_FREE, SLOT_CLAIMED, SLOT_LIVE, SLOT_ENDED };
@@ -54,6 +55,7 @@ struct wait_notes {
 struct slot_notes {
     uint32_t log_id; // 0 until the log knows the thread
     uint32_t perf_tried_epoch;
+    uint32_t capture_count;
     uint64_t logged_cpu_ns;   // its CPU clock as last logged, or 0
     uint64_t excluded_ns;     // what PROFILE_THREADS leaves out of that
     uint64_t name_checked_ns; // monotonic
@@ -72,8 +74,9 @@ struct slot {
     _Atomic uint32_t state; // enum slot_state
     _Atomic pid_t tid;
     struct ring ring;
-    uint64_t start_ns, end_ns; // monotonic
-    uint64_t cpu_base_ns;      // the part of its CPU clock that is not this stream's
+    _Atomic(struct mirror *) mirror; // NULL until the worker finds the thread worth one
+    uint64_t start_ns, end_ns;       // monotonic
+    uint64_t cpu_base_ns;            // the part of its CPU clock that is not this stream's
     _Atomic uintptr_t stack_lowest, stack_top; // both 0 when unknown
     uint64_t start_cpu_ns,
         final_cpu_ns; // its CPU clock at those times; the first in wall mode only
@@ -114,6 +117,7 @@ struct slot_group {
 
 struct slot_table {
     struct slot_group first;
+    _Atomic uint32_t mirror_count;
     _Atomic uint32_t ended_count; // slots that wait for the worker
 };
 
@@ -129,6 +133,10 @@ static inline bool slot_is_busy(const struct slot *slot) {
 
 // A slot with an empty ring, or NULL when memory is short. Uses no allocator and no lock.
 struct slot *slots_claim(struct slot_table *table);
+
+// Only a few threads get one: the images of more would not stay in the caches.
+void slots_add_mirror(struct slot_table *table, struct slot *slot);
+void slots_remove_mirror(struct slot_table *table, struct slot *slot);
 
 // Makes a slot FREE. Its clocks must be stopped and its rings drained.
 void slots_free(struct slot_table *table, struct slot *slot);

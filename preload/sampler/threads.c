@@ -156,6 +156,7 @@ void threads_after_fork(void) {
         struct thread_labels *labels = atomic_load(&slot->labels);
         if (labels && labels != this_thread.labels)
             SYS(munmap, labels, sizeof *labels);
+        slots_remove_mirror(&channel.slots, slot);
         uint8_t *ring_bytes = slot->ring.bytes, *marker_bytes = slot->markers.bytes;
         *slot =
             (struct slot){.ring.bytes = ring_bytes, .markers = {marker_bytes, MARKER_RING_BYTES}};

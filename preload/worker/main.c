@@ -17,8 +17,9 @@
 #include "worker/waits.h"
 #include "worker/windows.h"
 
-// A crash loses what was sampled since the last flush.
-#define FLUSH_INTERVAL_NS (80 * MILLISECOND_NS)
+// A crash loses what was sampled since the last flush. Waking up with cold caches and writing is
+// most of what the worker costs.
+#define FLUSH_INTERVAL_NS (96 * MILLISECOND_NS)
 
 // With nothing to do, the worker only checks that it is not the last thread.
 #define IDLE_NS (500 * MILLISECOND_NS)

@@ -47,6 +47,28 @@ static void widen_guess(struct slot *slot, const struct capture *capture) {
         atomic_store(&slot->guessed_stack_bytes, last->bytes * 2);
 }
 
+// Another core wrote the copy. The walk would wait for each line in turn; this asks for them all.
+static void prefetch(const uint8_t *bytes, size_t size) {
+    enum { LINE_BYTES = 64, MOST_BYTES = 16 * 1024 };
+    for (size_t at = 0; at < size && at < MOST_BYTES; at += LINE_BYTES)
+        __builtin_prefetch(bytes + at);
+}
+
+// The first segment's bytes, which the other's follow.
+static const uint8_t *receive_stack(const struct slot *slot, const struct capture *capture) {
+    const uint8_t *bytes = capture->bytes + capture_label_bytes(capture->labels);
+    if (capture->is_mirrored)
+        return mirror_unpack(atomic_load(&slot->mirror), capture->same_blocks, bytes,
+                             capture->segments[0].bytes);
+    prefetch(bytes, capture->segments[0].bytes);
+    return bytes;
+}
+
+void samples_discard(const struct slot *slot, const struct capture *capture) {
+    if (capture->is_mirrored)
+        receive_stack(slot, capture);
+}
+
 // Fills `frames`.
 static enum log_walk_end walk(struct slot *slot, const struct capture *capture,
                               uint32_t known_registers, size_t *count) {
@@ -57,7 +79,7 @@ static enum log_walk_end walk(struct slot *slot, const struct capture *capture,
     struct unwind_start start = {.registers = capture->registers,
                                  .known_registers = known_registers,
                                  .segment_count = capture->segment_count};
-    const uint8_t *bytes = capture->bytes + capture_label_bytes(capture->labels);
+    const uint8_t *bytes = receive_stack(slot, capture);
     for (size_t i = 0; i < capture->segment_count; i++) {
         const struct capture_segment *segment = &capture->segments[i];
         start.segments[i] = (struct unwind_segment){segment->address, bytes, segment->bytes,
@@ -75,15 +97,6 @@ static enum log_walk_end walk(struct slot *slot, const struct capture *capture,
     return end;
 }
 
-// Another core wrote the copy. The walk would wait for each line in turn; this asks for them all.
-static void prefetch(const struct capture *capture) {
-    enum { LINE_BYTES = 64, MOST_BYTES = 16 * 1024 };
-    size_t bytes = capture_label_bytes(capture->labels) +
-                   (capture->segment_count ? capture->segments[0].bytes : 0);
-    for (size_t at = 0; at < bytes && at < MOST_BYTES; at += LINE_BYTES)
-        __builtin_prefetch(capture->bytes + at);
-}
-
 static bool is_own(const struct unwind_frame *frame) {
     return frame->module && shared->process.library_code - frame->module->start <
                                 frame->module->end - frame->module->start;
@@ -91,7 +104,6 @@ static bool is_own(const struct unwind_frame *frame) {
 
 struct logged_stack samples_unwind(struct slot *slot, const struct capture *capture,
                                    uint32_t known_registers, enum own_frames own) {
-    prefetch(capture);
     size_t count = 0, first = 0;
     enum log_walk_end end =
         capture->segment_count ? walk(slot, capture, known_registers, &count) : LOG_WALK_WHOLE;

@@ -12,6 +12,8 @@
 // So that a thread which fills its ring as fast as it is drained cannot keep the others waiting.
 enum { MOST_CAPTURES_PER_VISIT = 2048 };
 
+enum { CAPTURES_WORTH_A_MIRROR = 50 };
+
 static bool has_samples;
 
 static bool drain_captures(struct slot *slot, bool should_log) {
@@ -25,9 +27,14 @@ static bool drain_captures(struct slot *slot, bool should_log) {
             slot->notes.waits.running_stack = stack;
             samples_log(thread_accounts_id(slot), capture->monotonic_ns, stack, capture->weight_ns,
                         capture->state, capture->clock);
+        } else {
+            samples_discard(slot, capture);
         }
         capture_pop(&slot->ring, &shared->pool);
     }
+    slot->notes.capture_count += (uint32_t)count;
+    if (count > 0 && slot->notes.capture_count >= CAPTURES_WORTH_A_MIRROR)
+        slots_add_mirror(&shared->slots, slot);
     uint32_t lost = atomic_load(&slot->lost_count) ? atomic_exchange(&slot->lost_count, 0) : 0;
     uint64_t lost_ns = lost ? atomic_exchange(&slot->lost_ns, 0) : 0;
     if (lost && should_log)

@@ -47,6 +47,7 @@ static void take_sample(const ucontext_t *context, uint64_t now_ns, uint64_t wei
     if (weight_ns == 0)
         return;
 
+    stack_copy_use_mirror(&plan);
     struct capture *capture = capture_reserve(&slot->ring, &channel.pool, plan.total_bytes);
     if (!capture) {
         atomic_fetch_add(&slot->lost_ns, weight_ns);

@@ -76,6 +76,8 @@ static void add_stacks(struct copy_plan *plan, uintptr_t stack_pointer, const st
 }
 
 void stack_copy_plan(uintptr_t stack_pointer, const stack_t *alternate, struct copy_plan *plan) {
+    plan->mirror = NULL;
+    plan->same_blocks = 0;
     plan->segment_count = 0;
     plan->total_bytes = 0;
     if (channel.settings.stacks & STACKS_NATIVE)
@@ -88,10 +90,29 @@ void stack_copy_plan(uintptr_t stack_pointer, const stack_t *alternate, struct c
     plan->total_bytes += capture_label_bytes(plan->labels);
 }
 
+static bool is_known_readable(const struct capture_segment *segment) {
+    const struct stack_bounds *stack = &this_thread.stack;
+    return segment->address >= stack->readable && segment->address < stack->top &&
+           segment->bytes <= stack->top - segment->address;
+}
+
+void stack_copy_use_mirror(struct copy_plan *plan) {
+    const struct capture_segment *segment = plan->segments;
+    if (plan->segment_count != 1 || segment->bytes > MIRROR_BYTES || !is_known_readable(segment))
+        return;
+    plan->mirror = atomic_load(&this_thread.slot->mirror);
+    if (!plan->mirror)
+        return;
+    struct mirror_match match =
+        mirror_compare(plan->mirror, (const uint8_t *)segment->address, segment->bytes);
+    plan->same_blocks = match.blocks;
+    plan->total_bytes -= match.bytes;
+}
+
 static void copy_segment(struct capture_segment *segment, uint8_t *to) {
     struct stack_bounds *stack = &this_thread.stack;
     uintptr_t start = segment->address, end = start + segment->bytes;
-    if (start >= stack->readable && start < stack->top && end <= stack->top) {
+    if (is_known_readable(segment)) {
         arch_copy(to, (const void *)start, segment->bytes);
         return;
     }
@@ -121,9 +142,15 @@ void stack_copy_take(const struct copy_plan *plan, struct capture *capture) {
         to += plan->labels[i].bytes;
     }
     capture->segment_count = plan->segment_count;
+    capture->is_mirrored = plan->mirror != NULL;
+    capture->same_blocks = plan->same_blocks;
     for (size_t i = 0; i < plan->segment_count; i++) {
         capture->segments[i] = plan->segments[i];
-        copy_segment(&capture->segments[i], to);
+        if (plan->mirror)
+            mirror_pack(plan->mirror, plan->same_blocks, (const uint8_t *)plan->segments[i].address,
+                        plan->segments[i].bytes, to);
+        else
+            copy_segment(&capture->segments[i], to);
         to += capture->segments[i].bytes;
     }
 }
