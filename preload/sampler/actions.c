@@ -1,5 +1,6 @@
 #include "sampler/actions.h"
 
+#include "channel/memcheck.h"
 #include "sampler/next.h"
 #include "sampler/presence.h"
 #include "sampler/signal/handler.h"
@@ -76,7 +77,9 @@ void actions_take_over(void) {
     int restart = is_function(hosts.sa_sigaction) ? hosts.sa_flags & SA_RESTART : SA_RESTART;
     if (!is_function(hosts.sa_sigaction) || (hosts.sa_flags & SA_ONSTACK))
         atomic_store(&host_sigprof.runs_on_own_stack, false);
-    int on_stack = atomic_load(&host_sigprof.runs_on_own_stack) ? 0 : SA_ONSTACK;
+    bool is_on_own_stack =
+        atomic_load(&host_sigprof.runs_on_own_stack) || memcheck_forbids_alternate_stack();
+    int on_stack = is_on_own_stack ? 0 : SA_ONSTACK;
     struct sigaction ours = {.sa_sigaction = handle_sigprof,
                              .sa_flags = SA_SIGINFO | on_stack | restart};
     *(signal_set *)&ours.sa_mask = ~UINT64_C(0);

@@ -77,7 +77,8 @@ bool read_small_file(char *text, size_t capacity, const char *path_format, ...) 
     ssize_t length = descriptor < 0 ? 0 : read(descriptor, text, capacity - 1);
     if (descriptor >= 0)
         close(descriptor);
-    text[MAX(length, 0)] = '\0';
+    // All the rest, since libc reads whole vectors, and Memcheck does not know that of this copy.
+    memset(text + MAX(length, 0), 0, capacity - (size_t)MAX(length, 0));
     return length > 0;
 }
 

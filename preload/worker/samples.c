@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "channel/memcheck.h"
 #include "unwind/code_memo.h"
 #include "worker/context.h"
 #include "worker/generated_code.h"
@@ -84,8 +85,10 @@ static enum log_walk_end walk(struct slot *slot, const struct capture *capture,
         const struct capture_segment *segment = &capture->segments[i];
         start.segments[i] = (struct unwind_segment){segment->address, bytes, segment->bytes,
                                                     segment->end != SEGMENT_WHOLE};
+        memcheck_accept(bytes, segment->bytes); // a stack has holes that nobody wrote
         bytes += segment->bytes;
     }
+    memcheck_accept(capture->registers, sizeof capture->registers);
 
     enum log_walk_end end = LOG_WALK_TOO_DEEP;
     if (frames)
