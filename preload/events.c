@@ -1,6 +1,7 @@
 #include "events.h"
 
 #include <errno.h>
+#include <unwind.h>
 
 #include "channel/clocks.h"
 #include "libprof/log_format.h"
@@ -110,10 +111,18 @@ void events_come_back(bool has_stepped_aside) {
     worker_link_end_turn(turn);
 }
 
+static _Unwind_Reason_Code stop_walk(struct _Unwind_Context *context, void *unused) {
+    (void)context;
+    (void)unused;
+    return _URC_END_OF_STACK;
+}
+
 void events_seal(const char *reason) {
     if (presence_is_foreign() && !presence_has_own_memory())
         return;
     run_set_standing(RUN_SEALED);
+    _Unwind_Backtrace(stop_walk,
+                      NULL); // the first makes a system call, which prof_backtrace must not
     if (presence_is_foreign())
         sampler_withdraw_from_child();
     if (!presence_is_active())

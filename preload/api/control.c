@@ -22,6 +22,10 @@ static int ask(struct turn turn, enum request_kind kind, uintptr_t number) {
     return may_have_worker() ? -ETIMEDOUT : -ENOSYS;
 }
 
+// A host's ThreadSanitizer sees libc's calls on the proposal, but not the turn that orders them.
+void __tsan_acquire(void *address) __attribute__((weak, visibility("default")));
+void __tsan_release(void *address) __attribute__((weak, visibility("default")));
+
 static int ask_to_start(struct turn turn, const char *options) {
     static struct settings proposal;
     bool has_out;
@@ -40,10 +44,14 @@ static int call(enum request_kind kind, const char *options) {
          polls++) {
         struct turn turn = worker_link_take_turn();
         bool is_here = worker_link_await(turn);
+        if (is_here && __tsan_acquire)
+            __tsan_acquire(&channel.request);
         if (is_here)
             result = kind == REQUEST_START ? ask_to_start(turn, options) : ask(turn, kind, 0);
         else if (!turn.is_granted || atomic_load(&channel.request.state) != REQUEST_NO_WORKER)
             result = -ETIMEDOUT;
+        if (is_here && __tsan_release)
+            __tsan_release(&channel.request);
         worker_link_end_turn(turn);
         if (is_here)
             break;

@@ -2,7 +2,6 @@
 #ifndef API_LABEL_STACK_H
 #define API_LABEL_STACK_H
 
-#include <string.h>
 #include <sys/param.h>
 
 #include "channel/labels.h"
@@ -21,10 +20,13 @@ static inline size_t label_stack_depth(const struct label_stack *stack) {
     return (top ? top->depth : 0) + (size_t)OWN_LOAD(&stack->overflow);
 }
 
-// Takes off all that lies above offset `used`.
+// Drops all that lies above offset `used`. A signal handler may write over it at once.
 static inline void label_stack_cut(struct label_stack *stack, uint32_t used) {
+    size_t depth = label_stack_depth(stack);
     OWN_STORE(&stack->overflow, 0);
     OWN_STORE(&stack->used, used);
+    OWN_STORE(&stack->dropped,
+              OWN_LOAD(&stack->dropped) + (uint32_t)(depth - label_stack_depth(stack)));
 }
 
 static inline void label_stack_pop(struct label_stack *stack) {
@@ -46,6 +48,24 @@ static inline void label_stack_pop_to(struct label_stack *stack, size_t depth) {
         OWN_STORE(&stack->used, label_start(stack->bytes, top));
 }
 
+// Names are short, and a sanitizer's memcpy would take a stack at a reused address for a race.
+static inline void copy_text(uint8_t *to, const char *from, size_t bytes) {
+    typedef uint64_t __attribute__((aligned(1), may_alias)) eight;
+    typedef uint32_t __attribute__((aligned(1), may_alias)) four;
+    if (bytes >= 8) {
+        for (size_t at = 0; at < bytes - 8; at += 8)
+            *(volatile eight *)(to + at) = *(const eight *)(from + at);
+        *(eight *)(to + bytes - 8) = *(const eight *)(from + bytes - 8);
+    } else if (bytes >= 4) {
+        *(four *)to = *(const four *)from;
+        *(four *)(to + bytes - 4) = *(const four *)(from + bytes - 4);
+    } else if (bytes > 0) {
+        to[0] = (uint8_t)from[0];
+        to[bytes / 2] = (uint8_t)from[bytes / 2];
+        to[bytes - 1] = (uint8_t)from[bytes - 1];
+    }
+}
+
 // Returns the depth before. `label` lacks only its depth.
 static inline size_t label_stack_push(struct label_stack *stack, struct label label,
                                       const char *name, const char *file) {
@@ -57,15 +77,15 @@ static inline size_t label_stack_push(struct label_stack *stack, struct label la
         return depth;
     }
     label.depth = (uint16_t)(depth + 1);
+    OWN_STORE(&stack->dropped, 0);
 
     // A signal handler that pushes meanwhile writes to the same room, and then this begins again.
     // Only a sample in that instant could see the handler's name in place of this one.
     for (uint32_t seen;; OWN_STORE(&stack->used, start)) {
         OWN_STORE(&stack->push_count, seen = OWN_LOAD(&stack->push_count) + 1);
         atomic_signal_fence(memory_order_seq_cst);
-        memcpy(stack->bytes + start, name, label.name_bytes);
-        if (label.file_bytes)
-            memcpy(stack->bytes + start + label.name_bytes, file, label.file_bytes);
+        copy_text(stack->bytes + start, name, label.name_bytes);
+        copy_text(stack->bytes + start + label.name_bytes, file, label.file_bytes);
         ((struct label *)(stack->bytes + end))[-1] = label;
         atomic_signal_fence(memory_order_seq_cst);
         if (OWN_LOAD(&stack->push_count) != seen)

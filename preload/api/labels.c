@@ -17,23 +17,36 @@ static struct label_stack *own_stack(void) {
     return this_thread.labels ? &this_thread.labels->stacks[LABELS_OF_PROGRAM] : NULL;
 }
 
-// True when there were any.
-static bool drop_abandoned(struct label_stack *stack, uintptr_t position) {
-    uint32_t standing = own_labels_standing(stack, position).bytes;
-    if (standing == OWN_LOAD(&stack->used))
-        return false;
-    label_stack_cut(stack, standing);
-    return true;
+static struct label *label_below(const struct label_stack *stack, const struct label *label) {
+    return label_ending_at(stack->bytes, label_start(stack->bytes, label));
 }
 
-// A function that was left by a jump and is called again from the same place makes its old
+// A signal handler that interrupts this must not do the same: it would
+// write over the labels that are being read. A mark at or below the present frame was jumped out
+// of.
+static void drop_abandoned(struct label_stack *stack, uintptr_t position) {
+    static __thread _Atomic uintptr_t busy_frame __attribute__((tls_model("initial-exec")));
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    if (frame < OWN_LOAD(&busy_frame))
+        return;
+    OWN_STORE(&busy_frame, frame);
+    atomic_signal_fence(memory_order_seq_cst);
+    uint32_t standing = own_labels_standing(stack, position).bytes;
+    if (standing != OWN_LOAD(&stack->used))
+        label_stack_cut(stack, standing);
+    OWN_STORE(&busy_frame, 0);
+}
+
+// A function that was left by an exception and is called again from the same place makes its old
 // witnesses true again. It gives itself away by pushing from the same site.
 static void drop_earlier_visit(struct label_stack *stack, uintptr_t frame, uintptr_t site) {
+    const struct label *first = NULL;
     for (const struct label *label = label_stack_top(stack);
-         label && label->witness && label->frame == frame;
-         label = label_ending_at(stack->bytes, label_start(stack->bytes, label)))
+         label && label->witness && label->frame == frame; label = label_below(stack, label))
         if (label->site == site)
-            label_stack_cut(stack, label_start(stack->bytes, label));
+            first = label;
+    if (first)
+        label_stack_cut(stack, label_start(stack->bytes, first));
 }
 
 __attribute__((noinline)) static struct label_stack *prepare_push(uintptr_t frame, uintptr_t site) {
@@ -63,7 +76,7 @@ push(const char *name, size_t length, void *frame, void *return_address, void *s
                           .site = (uintptr_t)site,
                           .return_address = (uintptr_t)return_address,
                           .name_bytes = (uint16_t)MIN(length, MOST_LABEL_TEXT_BYTES)};
-    return label_stack_push(stack, label, name ? name : "", "");
+    return label_stack_push(stack, label, name, NULL);
 }
 
 size_t labels_push(const char *name, size_t length, void *frame, void *return_address) {
@@ -81,28 +94,6 @@ size_t labels_push_formatted(void *frame, void *return_address, const char *form
     return push(name, (size_t)MAX(length, 0), frame, return_address, __builtin_return_address(0));
 }
 
-// After a jump, a pop may be meant for a label that was dropped. It is, when the label that is
-// left belongs to a function further out.
-static bool is_pop_for_abandoned(struct label_stack *stack, uintptr_t frame) {
-    if (!drop_abandoned(stack, frame))
-        return false;
-    const struct label *top = label_stack_top(stack);
-    return top && top->witness - top->frame < RETURN_ADDRESS_REACH * sizeof(uintptr_t) &&
-           top->frame != frame;
-}
-
-void labels_pop(void *frame) {
-    struct label_stack *stack = own_stack();
-    if (stack && !(has_witness(stack) && is_pop_for_abandoned(stack, (uintptr_t)frame)))
-        label_stack_pop(stack);
-}
-
-void labels_pop_to(size_t depth) {
-    struct label_stack *stack = own_stack();
-    if (stack)
-        label_stack_pop_to(stack, depth);
-}
-
 // Where the pusher's frame holds its return address, or 0 when it has returned.
 static uintptr_t find_witness(const struct label *label, uintptr_t position) {
     uintptr_t at = label->frame;
@@ -114,27 +105,76 @@ static uintptr_t find_witness(const struct label *label, uintptr_t position) {
     return 0;
 }
 
-void labels_before_jump(void) {
+// A pop may be meant for a label that was dropped. It is, when the label that is left belongs to
+// another function that is still running.
+__attribute__((noinline)) static bool is_pop_for_dropped(struct label_stack *stack,
+                                                         uintptr_t frame) {
+    drop_abandoned(stack, frame);
+    const struct label *top = label_stack_top(stack);
+    uint32_t dropped = OWN_LOAD(&stack->dropped);
+    bool is_so = dropped > 0 && top && is_on_own_stack(frame) && find_witness(top, frame);
+    OWN_STORE(&stack->dropped, is_so ? dropped - 1 : 0);
+    return is_so;
+}
+
+void labels_pop(void *frame) {
+    struct label_stack *stack = own_stack();
+    if (stack && !((has_witness(stack) || OWN_LOAD(&stack->dropped)) &&
+                   is_pop_for_dropped(stack, (uintptr_t)frame)))
+        label_stack_pop(stack);
+}
+
+void labels_pop_to(size_t depth) {
+    struct label_stack *stack = own_stack();
+    if (stack && has_witness(stack))
+        drop_abandoned(stack, (uintptr_t)__builtin_frame_address(0));
+    if (stack)
+        label_stack_pop_to(stack, depth);
+}
+
+void labels_before_jump(uintptr_t target) {
+    struct label_stack *stack = own_stack();
+    uintptr_t position = (uintptr_t)__builtin_frame_address(0);
+    if (!stack)
+        return;
+    drop_abandoned(stack, position);
+    if (!is_on_own_stack(position))
+        position = 0;
+    const struct label *first = NULL;
+    for (const struct label *label = label_stack_top(stack);
+         label && !(label->frame >= target && is_on_own_stack(label->frame));
+         label = label_below(stack, label))
+        if (find_witness(label, position))
+            first = label;
+    if (first)
+        label_stack_cut(stack, label_start(stack->bytes, first));
+}
+
+// The labels above it that have no witness of their own share this one.
+static void give_witness(struct label_stack *stack, const struct label *label, uintptr_t witness) {
+    for (struct label *above = label_stack_top(stack); above && above >= label;
+         above = label_below(stack, above)) {
+        if (above != label && above->witness)
+            continue;
+        above->witness_word = read_own_stack(witness);
+        atomic_signal_fence(memory_order_seq_cst);
+        above->witness = witness;
+    }
+}
+
+void labels_note_unwinding(uintptr_t address) {
+    enum { LONGEST_STEP_BACK = 4 }; // from a return address into its call
     struct label_stack *stack = own_stack();
     uintptr_t position = (uintptr_t)__builtin_frame_address(0);
     if (!stack || !is_on_own_stack(position))
         return;
     drop_abandoned(stack, position);
-
-    // A label without a witness of its own shares that of the nearest one below it.
-    uint32_t end = OWN_LOAD(&stack->used);
     for (const struct label *label = label_stack_top(stack); label;
-         label = label_ending_at(stack->bytes, label_start(stack->bytes, label))) {
-        bool is_known = label->witness != 0;
-        uintptr_t witness = is_known ? label->witness : find_witness(label, position);
-        for (struct label *above; witness && end > label_start(stack->bytes, label);
-             end = label_start(stack->bytes, above)) {
-            above = label_ending_at(stack->bytes, end);
-            above->witness_word = read_own_stack(witness);
-            atomic_signal_fence(memory_order_seq_cst);
-            above->witness = witness;
-        }
-        if (is_known)
-            return;
+         label = label_below(stack, label)) {
+        uintptr_t witness = label->return_address - address <= LONGEST_STEP_BACK
+                                ? find_witness(label, position)
+                                : 0;
+        if (witness && witness != label->witness)
+            give_witness(stack, label, witness);
     }
 }

@@ -9,8 +9,6 @@
 #include "sampler/signal/stack_copy.h"
 #include "worker_link.h"
 
-#define SHORTEST_LOGGED_STALL_NS (10 * MILLISECOND_NS)
-
 // A thread hurries the worker no more often than this, which bounds what a flood can cost.
 #define HURRY_INTERVAL_NS (10 * MILLISECOND_NS)
 
@@ -54,7 +52,7 @@ __attribute__((noinline)) static void add_own_stack(struct marker *marker) {
     if (!marker->capture)
         return;
     stack_copy_take(&plan, marker->capture);
-    memcpy(marker->capture->registers, registers, sizeof registers);
+    arch_copy(marker->capture->registers, registers, sizeof registers);
     marker->capture->heartbeat_ns = 0;
 }
 
@@ -79,7 +77,8 @@ static bool send(struct slot *slot, const struct marker *head, const char *name,
         marker->end_ns = now_ns;
         marker->name_bytes = (uint16_t)name_bytes;
         marker->text_bytes = (uint16_t)text_bytes;
-        memcpy(mempcpy(marker->text, name, name_bytes), text, text_bytes);
+        arch_copy(marker->text, name, name_bytes);
+        arch_copy(marker->text + name_bytes, text, text_bytes);
         if (head->flags & LOG_MARKER_WITH_STACK)
             add_own_stack(marker);
         ring_commit(&slot->markers);
@@ -129,7 +128,9 @@ void markers_heartbeat(int is_busy) {
         return;
     uint64_t last_ns = atomic_load_explicit(&slot->heartbeat_ns, memory_order_relaxed);
     uint64_t now_ns = is_busy || last_ns ? markers_now() : 0;
-    atomic_store_explicit(&slot->heartbeat_ns, is_busy ? now_ns : 0, memory_order_relaxed);
+    // Between recordings a turn is dated at the dawn of time, which the worker takes for their
+    // start.
+    atomic_store_explicit(&slot->heartbeat_ns, is_busy ? MAX(now_ns, 1) : 0, memory_order_relaxed);
     if (last_ns && now_ns >= last_ns + SHORTEST_LOGGED_STALL_NS)
         offer(&(struct marker){.kind = MARKER_STALL, .start_ns = last_ns, .end_ns = now_ns}, NULL,
               NULL);

@@ -13,4 +13,7 @@ enum call_permit {
 enum call_permit recording_call_begin(void);
 void recording_call_end(void);
 
+// A signal handler may jump out of a call, to this stack pointer.
+void recording_call_before_jump(uintptr_t target);
+
 #endif

@@ -1,5 +1,7 @@
 #include "api/runtimes.h"
 
+#include <string.h>
+
 #include "api/label_stack.h"
 #include "api/recording_call.h"
 #include "sampler/threads.h"
@@ -7,8 +9,9 @@
 static __thread struct {
     struct prof_runtime callbacks; // NULL while detached
     void *context;
-    bool is_enabled, is_in_callback;
-    uint32_t recording; // the number of the one that it was enabled for
+    bool is_enabled;
+    uintptr_t callback_frame; // of the call that runs a callback, or 0
+    uint32_t recording;       // the number of the one that it was enabled for
 } attached __attribute__((tls_model("initial-exec")));
 
 static struct label_stack *own_stack(void) {
@@ -17,11 +20,18 @@ static struct label_stack *own_stack(void) {
                : NULL;
 }
 
+// A callback may have been left by a jump or an exception, and then the thread is above its frame.
+static inline __attribute__((always_inline)) bool is_in_callback(void) {
+    if ((uintptr_t)__builtin_frame_address(0) >= attached.callback_frame)
+        attached.callback_frame = 0;
+    return attached.callback_frame != 0;
+}
+
 static void call_back(void (*callback)(void *context)) {
     int saved_errno = errno;
-    attached.is_in_callback = true;
+    attached.callback_frame = (uintptr_t)__builtin_frame_address(0);
     callback(attached.context);
-    attached.is_in_callback = false;
+    attached.callback_frame = 0;
     errno = saved_errno;
 }
 
@@ -44,7 +54,7 @@ int runtimes_attach(const struct prof_runtime *runtime, void *context) {
 }
 
 int runtimes_detach(void) {
-    if (attached.is_in_callback)
+    if (is_in_callback())
         return -EBUSY;
     if (!attached.callbacks.enable)
         return -EALREADY;
@@ -54,7 +64,7 @@ int runtimes_detach(void) {
 }
 
 int runtimes_poll(void) {
-    if (!attached.callbacks.enable || attached.is_in_callback)
+    if (!attached.callbacks.enable || is_in_callback())
         return attached.is_enabled;
     enum call_permit permit = recording_call_begin();
     bool is_wanted = permit == CALL_GRANTED && (channel.settings.stacks & STACKS_LABELS);
@@ -87,7 +97,7 @@ void runtimes_push(const char *name, const char *file, unsigned line, const void
                           .line = line,
                           .name_bytes = kept_bytes(name),
                           .file_bytes = kept_bytes(file)};
-    label_stack_push(stack, label, name ? name : "", file);
+    label_stack_push(stack, label, name, file);
 }
 
 size_t runtimes_depth(void) {

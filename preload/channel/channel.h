@@ -49,7 +49,7 @@ struct recording {
     uint64_t start_ns;                  // monotonic; 0 when it began with the run
     uint64_t start_due_ns, stop_due_ns; // monotonic; 0 when nothing is due
     _Atomic bool counts_waits;          // it is RUNNING, in wall mode
-    _Atomic bool host_handles_toggle;   // so a pending one must be left for it
+    _Atomic uint64_t awaited_signals;   // by the host, so a pending toggle must be left for it
     _Atomic uint32_t toggle_count;      // signals that the worker has yet to act on
 };
 

@@ -5,9 +5,10 @@
 // is written first and then shown by one store, so a signal handler always finds it whole.
 //
 // A label normally lasts until it is popped, even where a small function pushed it and returned.
-// But when a jump or an exception begins, each label whose pusher is still running gets a witness:
-// the place in that frame that holds its return address. From then on the label is abandoned as
-// soon as the stack no longer shows that word. All of it is safe in signal context.
+// A longjmp drops those whose running pusher it leaves. Where an exception will land is not known.
+// So a label whose running pusher the unwinder has passed gets a witness: the place in that frame
+// that holds its return address. It is abandoned once the stack no longer shows that word.
+// All of it is safe in signal context.
 #ifndef CHANNEL_LABELS_H
 #define CHANNEL_LABELS_H
 
@@ -34,6 +35,7 @@ struct label_stack {
     _Atomic uint32_t used;     // bytes
     _Atomic uint32_t overflow; // labels above those, which found no room
     _Atomic uint32_t push_count;
+    _Atomic uint32_t dropped; // labels since the last push, whose pops may still come
     _Alignas(8) uint8_t bytes[LABEL_STACK_BYTES];
 };
 

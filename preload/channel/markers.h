@@ -10,6 +10,8 @@ enum {
     MOST_MARKER_TEXT_BYTES = 8192,
 };
 
+#define SHORTEST_LOGGED_STALL_NS UINT64_C(10000000)
+
 enum marker_kind { MARKER_PLAIN, MARKER_CAUSE, MARKER_STALL };
 
 struct marker {

@@ -9,6 +9,7 @@
 #include <sys/select.h>
 #include <sys/signalfd.h>
 
+#include "sampler/actions.h"
 #include "sampler/masks.h"
 #include "sampler/next.h"
 #include "sampler/presence.h"
@@ -73,6 +74,8 @@ EXPORT int sigwait(const sigset_t *signals, int *number) {
 
 EXPORT int signalfd(int descriptor, const sigset_t *signals, int flags) {
     int result = NEXT(signalfd)(descriptor, signals, flags);
+    if (result >= 0)
+        actions_note_awaited(*(const signal_set *)signals);
     if (result >= 0 && sigismember(signals, SIGPROF) && presence_is_active()) {
         atomic_store(&host_sigprof.has_signalfd, true);
         host_sigprof_release_held();

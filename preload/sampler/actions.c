@@ -158,6 +158,10 @@ static int change_other(int number, const struct sigaction *action, struct sigac
     return result;
 }
 
+void actions_note_awaited(signal_set signals) {
+    atomic_fetch_or(&channel.recording.awaited_signals, signals);
+}
+
 // Our handler runs as the host's would, since it calls that.
 static int change_toggle(int number, const struct sigaction *action, struct sigaction *previous) {
     signal_handler *known_handler = atomic_load(&toggle.handler);
@@ -168,7 +172,8 @@ static int change_toggle(int number, const struct sigaction *action, struct siga
         if (action->sa_sigaction != handle_toggle) { // which a raw system call may have shown it
             atomic_store(&toggle.flags, action->sa_flags);
             atomic_store(&toggle.handler, action->sa_sigaction);
-            atomic_store(&channel.recording.host_handles_toggle, is_function(action->sa_sigaction));
+            if (is_function(action->sa_sigaction))
+                actions_note_awaited(SIGNAL_BIT(number));
         }
         int flags = is_function(action->sa_sigaction) ? action->sa_flags : SA_RESTART | SA_ONSTACK;
         ours.sa_flags = (flags & (int)~SA_RESETHAND) | SA_SIGINFO;
@@ -191,7 +196,22 @@ void actions_set_toggle(int number) {
     if (former && change_toggle(former, NULL, &hosts) == 0)
         change_other(former, &hosts, NULL);
     atomic_store(&toggle.number, number);
-    if (number && change_other(number, NULL, &hosts) == 0)
+    actions_take_over_toggle();
+}
+
+bool actions_hand_back_toggle(void) {
+    int number = atomic_load(&toggle.number);
+    struct sigaction present;
+    return number && (uintptr_t)atomic_load(&toggle.handler) == (uintptr_t)SIG_IGN &&
+           NEXT(__sigaction)(number, NULL, &present) == 0 &&
+           present.sa_sigaction == handle_toggle &&
+           NEXT(__sigaction)(number, &(struct sigaction){.sa_handler = SIG_IGN}, NULL) == 0;
+}
+
+void actions_take_over_toggle(void) {
+    struct sigaction hosts;
+    int number = atomic_load(&toggle.number);
+    if (number && change_toggle(number, NULL, &hosts) == 0)
         change_toggle(number, &hosts, NULL);
 }
 

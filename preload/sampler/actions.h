@@ -9,6 +9,8 @@
 #include <signal.h>
 #include <stdbool.h>
 
+#include "channel/sys.h"
+
 // Takes SIGPROF over, and keeps the action that it had as the host's.
 void actions_install(void);
 
@@ -18,6 +20,14 @@ int actions_change(int number, const struct sigaction *action, struct sigaction 
 // Makes this signal the toggle, or none for 0. The host's own action for it stays in view, and its
 // handler still runs. One caller at a time.
 void actions_set_toggle(int number);
+
+// A new program must inherit the host's wish to ignore the toggle. True when there is that wish,
+// and then the second puts our handler back.
+bool actions_hand_back_toggle(void);
+void actions_take_over_toggle(void);
+
+// The host has a use for these signals, so the worker must not take one that is pending.
+void actions_note_awaited(signal_set signals);
 
 // Whether the kernel may have a handler of ours where the host sees its own.
 bool actions_stand_in_for(int number);

@@ -6,6 +6,7 @@
 #include "sampler/next.h"
 #include "sampler/presence.h"
 #include "sampler/signal/host_sigprof.h"
+#include "sampler/signal/toggle.h"
 
 #define SIGPROF_BIT SIGNAL_BIT(SIGPROF)
 
@@ -131,8 +132,8 @@ void masks_end_wait(struct shown_mask before) {
     masks_unblock();
 }
 
-int masks_wait_for_signal(const sigset_t *signals, siginfo_t *signal,
-                          const struct timespec *timeout) {
+static int wait_for_hosts_signal(const sigset_t *signals, siginfo_t *signal,
+                                 const struct timespec *timeout) {
     if (!has_sigprof(signals) || !this_thread.slot || !presence_is_active())
         return NEXT(sigtimedwait)(signals, signal, timeout);
 
@@ -150,5 +151,14 @@ int masks_wait_for_signal(const sigset_t *signals, siginfo_t *signal,
     stop_giving_way();
     if (number > 0 && signal)
         *signal = received;
+    return number;
+}
+
+int masks_wait_for_signal(const sigset_t *signals, siginfo_t *signal,
+                          const struct timespec *timeout) {
+    int number = wait_for_hosts_signal(signals, signal, timeout);
+    if (number > 0)
+        actions_note_awaited(SIGNAL_BIT(number));
+    toggle_note_signal(number);
     return number;
 }

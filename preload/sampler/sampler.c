@@ -103,7 +103,7 @@ void sampler_withdraw_from_child(void) {
 }
 
 struct inheritance sampler_before_spawn(void) {
-    struct inheritance inheritance = {false, false, false};
+    struct inheritance inheritance = {.has_ignored_toggle = actions_hand_back_toggle()};
     masks_settle_foreign_child();
     if (presence_get() == PRESENCE_ABSENT || presence_is_foreign())
         return inheritance;
@@ -131,6 +131,8 @@ struct inheritance sampler_before_exec(void) {
 void sampler_take_back(struct inheritance inheritance) {
     if (inheritance.has_ignored && presence_get() == PRESENCE_INSTALLED)
         actions_take_over();
+    if (inheritance.has_ignored_toggle)
+        actions_take_over_toggle();
     if (inheritance.has_blocked)
         masks_unblock();
     if (inheritance.has_silenced)

@@ -27,7 +27,7 @@ void sampler_withdraw_from_child(void);
 
 // What a new program inherits must be the host's state, and never a tick.
 struct inheritance {
-    bool has_blocked, has_ignored, has_silenced;
+    bool has_blocked, has_ignored, has_silenced, has_ignored_toggle;
 };
 
 // Before a child starts a program; and before this thread does.

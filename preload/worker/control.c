@@ -101,7 +101,9 @@ static int start(const struct settings *settings, bool has_new_path) {
 
 int control_serve(const struct request *request) {
     control_follow_schedule();
-    if (request->kind == REQUEST_START && state() == RECORDING_STOPPED)
+    // A start that is waiting for its time may be hurried, but not put off.
+    if (request->kind == REQUEST_START && state() == RECORDING_STOPPED &&
+        !(shared->recording.start_due_ns && request->settings->start_ns))
         return start(request->settings, request->number);
     if (request->kind == REQUEST_RESUME && state() == RECORDING_PAUSED)
         return run(now_ns(), false);
@@ -127,7 +129,7 @@ static bool take_blocked_toggle(void) {
         return false;
     toggle_seen_ns = 0;
     struct sys_timespec at_once = sys_timespec(0);
-    return !atomic_load(&shared->recording.host_handles_toggle) &&
+    return !(atomic_load(&shared->recording.awaited_signals) & toggle) &&
            SYS(rt_sigtimedwait, &toggle, NULL, &at_once, sizeof toggle) > 0;
 }
 

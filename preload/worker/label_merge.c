@@ -10,7 +10,7 @@ enum {
     MOST_LABELS = LABEL_STACK_BYTES / sizeof(struct label),
 
     // A label's heir is looked for among this many frames above it.
-    MOST_HEIR_FRAMES = 4,
+    MOST_HEIR_FRAMES = 32,
 };
 
 // The labels of one owner that have yet to be placed, the outermost last.
@@ -51,18 +51,20 @@ static bool is_on_thread_stack(const struct merge *merge, uintptr_t address) {
 }
 
 // A label stands below so many native frames, of which the last pushed it at `site`, if not 0.
+#define NOWHERE SIZE_MAX
 struct place {
     size_t depth;
     uintptr_t site;
 };
 
 // The pusher has returned, so the label passes to its caller: one of the `depth` frames above it.
+// Where that has returned too, the label stands as far out as it may, and so takes no self time.
 static struct place place_with_heir(const struct merge *merge, const struct label *label,
                                     size_t depth) {
-    for (size_t up = 0; label->site && up < MIN(depth, MOST_HEIR_FRAMES); up++)
+    for (size_t up = 0; up < MIN(depth, MOST_HEIR_FRAMES); up++)
         if (runs_function_of(native(merge, depth - 1 - up), label->return_address))
             return (struct place){depth - up, label->return_address};
-    return (struct place){depth, 0};
+    return (struct place){0, 0};
 }
 
 static struct place find_place(const struct merge *merge, const struct label *label) {
@@ -75,7 +77,12 @@ static struct place find_place(const struct merge *merge, const struct label *la
             is_on_thread_stack(merge, frame->stack_pointer) !=
                 is_on_thread_stack(merge, label->frame))
             continue;
-        if (!label->site || caller->address == arch_plain_return_address(label->return_address))
+        bool is_same_call = caller->address == arch_plain_return_address(label->return_address);
+        // After an exception, an indirect call from the same place may have led to another
+        // function.
+        if (label->witness && is_same_call && !runs_function_of(frame, label->site))
+            return (struct place){NOWHERE, 0};
+        if (!label->site || is_same_call)
             return (struct place){depth + 1, label->site};
         return place_with_heir(merge, label, depth);
     }
@@ -86,10 +93,11 @@ static struct place find_place(const struct merge *merge, const struct label *la
         return (struct place){1, label->site};
     if (label->frame >= merge->frames->stack_pointer)
         return (struct place){0, 0};
-    struct place place = place_with_heir(merge, label, merge->count);
+    if (label->site)
+        return place_with_heir(merge, label, merge->count);
     bool shares_stack = is_on_thread_stack(merge, label->frame) &&
                         is_on_thread_stack(merge, merge->frames->stack_pointer);
-    return place.site || shares_stack ? place : (struct place){0, 0};
+    return (struct place){shares_stack ? merge->count : 0, 0};
 }
 
 static void take_native_frames(struct merge *merge, size_t depth) {
@@ -99,6 +107,8 @@ static void take_native_frames(struct merge *merge, size_t depth) {
 
 static void take_label(struct merge *merge, const struct label *label, unsigned flags) {
     struct place place = find_place(merge, label);
+    if (place.depth == NOWHERE)
+        return;
     take_native_frames(merge, place.depth);
     struct unwind_frame site = {.address = arch_plain_return_address(place.site),
                                 .trust = LOG_TRUST_CFI,

@@ -26,7 +26,9 @@ static void log_marker(struct slot *slot, const struct marker *marker) {
     if (marker->kind == MARKER_CAUSE) {
         RECORD(LOG_RECORD_CAUSE, marker->cause, thread, end_at, stack.id, stack.end);
     } else if (marker->kind == MARKER_STALL) {
-        RECORD(LOG_RECORD_STALL, thread, start_at, end_at - start_at);
+        start_at = MAX(start_at, since_run_start(shared->recording.start_ns));
+        if (end_at >= start_at + SHORTEST_LOGGED_STALL_NS)
+            RECORD(LOG_RECORD_STALL, thread, start_at, end_at - start_at);
     } else {
         record_begin(LOG_RECORD_MARKER);
         record_number(thread);

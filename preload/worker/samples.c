@@ -1,6 +1,7 @@
 #include "worker/samples.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "channel/memcheck.h"
 #include "unwind/code_memo.h"
@@ -129,7 +130,8 @@ void samples_log(uint32_t thread, uint64_t monotonic_ns, struct logged_stack sta
     record_number(state);
     record_number(clock);
     record_number(stack.end);
-    if (stack.heartbeat_ns && stack.heartbeat_ns < monotonic_ns)
-        record_number(monotonic_ns - stack.heartbeat_ns);
+    uint64_t stall_start_ns = MAX(stack.heartbeat_ns, shared->recording.start_ns);
+    if (stack.heartbeat_ns && stall_start_ns < monotonic_ns)
+        record_number(monotonic_ns - stall_start_ns);
     record_end();
 }

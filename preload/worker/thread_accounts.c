@@ -142,8 +142,10 @@ void thread_accounts_restart(void) {
             continue;
         slot->notes = (struct slot_notes){0};
         atomic_store(&slot->excluded_ns, 0);
-        atomic_store(&slot->heartbeat_ns, 0);
-        slot->cpu_base_ns = MAX(slot->cpu_base_ns, cpu_ns_of(slot));
+        uint64_t cpu_ns = cpu_ns_of(slot);
+        if (atomic_load(&slot->state) == SLOT_ENDED)
+            cpu_ns = slot->final_cpu_ns;
+        slot->cpu_base_ns = MAX(slot->cpu_base_ns, cpu_ns);
         waits_begin_account(slot, now_ns(), slot->cpu_base_ns);
     }
 }

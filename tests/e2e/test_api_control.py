@@ -116,6 +116,21 @@ def test_the_hosts_own_handler_for_the_toggle_stays_in_view_and_runs(play, log):
     assert burners(log) == ["first", "third"]
 
 
+def test_an_ignored_toggle_stays_ignored_in_the_next_program(play):
+    play("ignore unprofiled toggle", toggle="USR2")
+
+
+def test_a_host_that_waits_for_the_toggle_still_gets_it(play, log):
+    play("block toggle sigwait await:1 first", start="manual", toggle="USR2")
+    assert burners(log) == ["first"]
+    play("block signalfd", start="manual", toggle="USR2")
+
+
+def test_a_delayed_start_can_be_hurried_but_not_repeated(play):
+    assert play("start:start=1h start:start=1h recording start recording", start="manual") == [
+        0, -errno.EALREADY, 0, 0, 1]
+
+
 def test_a_toggle_that_cannot_open_the_log_says_so(play, log):
     log.write_text("mine")
     assert play("toggle sleep:200 first recording die", status=-signal.SIGKILL, start="manual",
@@ -175,3 +190,18 @@ def test_a_stall_is_blamed_on_its_function(play, log, step, mode, culprit):
     play(step, mode=mode)
     report = Profile(log).dump()
     assert culprit in "\n".join(report[report.lower().index("stall"):].splitlines()[:4])
+
+
+def test_a_stall_that_began_before_the_start_counts_from_it(play, log):
+    play("beat sleep:500 start first beat", start="manual")
+    assert 0.9 * BURN_US < Profile(log).info()["longest_stall_ns"] / 1000 < Profile(log).info()[
+        "duration_ns"] / 1000
+
+
+def test_a_jump_out_of_a_marker_costs_only_that_one(play, log):
+    play("abandon mark:2")
+    assert Profile(log).info()["markers"] == 2
+
+
+def test_a_backtrace_makes_no_system_call_once_they_are_forbidden(play):
+    play("strict")

@@ -1,5 +1,7 @@
 """Labels among native frames, and prof_backtrace."""
 
+import re
+
 import pytest
 
 from harness import ROOT, compile_program, preload, record, run, succeed, time_in
@@ -36,6 +38,8 @@ def paths_to(stacks, leaf, root="main"):
     ("plain", {"main;handle;request;parse"}),
     ("wrapped", {"main;wrapped;one;two;parse"}),
     ("jumping", {"main;jumping;outer;inner;parse", "main;jumping;outer;handle;request;parse"}),
+    ("dispatching", {"main;dispatching;handle;request;parse"}),
+    ("undisturbed", {"main;undisturbed;a;b;parse"}),
 ])
 def test_labels_stand_below_the_function_that_holds_them(build, log, name, way, paths):
     stacks = record([build(name), way], log).stacks()
@@ -85,10 +89,18 @@ def test_labels_from_another_stack_stand_at_the_root(build, log):
     assert paths_to(stacks, "parse", "handle") == {"handle;request;parse"}
 
 
-def test_a_signal_handler_may_push_in_the_midst_of_a_push(build, log):
-    stacks = record([build(), "interrupted"], log, stacks="labels", hz=10000).stacks()
+def test_a_label_from_two_helpers_down_takes_no_self_time(build, log):
+    stacks = record([build(), "indirect"], log).stacks()
+    assert paths_to(stacks, "parse") == {"main;handle;request;parse"}
+    assert time_in(stacks, "far", "parse") > 0 and all(stack[-1] != "far" for stack in stacks)
+
+
+@pytest.mark.parametrize("name", ["c", "c++"])
+def test_a_signal_handler_may_push_in_the_midst_of_any_change(build, log, name):
+    stacks = record([build(name), "interrupted"], log, stacks="labels", hz=10000).stacks()
     names = {name for stack in stacks for name in stack if not name.startswith("[")}
-    assert names - {"a much longer name, pushed by a signal handler"} == {"brief"}
+    assert "brief" in names
+    assert all(re.fullmatch("brief|abandoned too|a name .* handler", name) for name in names)
 
 
 def test_stacks_setting_picks_labels_or_native_frames(build, log):

@@ -142,7 +142,8 @@ def test_stopping_continuing_and_killing_reach_the_command(counter):
 def test_ctrl_c_on_a_terminal_still_gives_the_page():
     keyboard, terminal = pty.openpty()
     script = "test -t 0 && echo ready && exec sleep 60"
-    with subprocess.Popen(["setsid", "--ctty", RUN, "-o", "app.html", "sh", "-c", script],
+    with subprocess.Popen(["env", "--default-signal=INT", "setsid", "--ctty", RUN, "-o", "app.html",
+                           "sh", "-c", script],
                           stdin=terminal, stdout=subprocess.PIPE, text=True) as job:
         assert job.stdout.readline() == "ready\n"
         os.write(keyboard, b"\x03")

@@ -4,12 +4,17 @@
 
 struct toggle toggle;
 
-void handle_toggle(int number, siginfo_t *signal, void *context) {
-    if (atomic_load(&channel.may_sample) && sys_process_id() == channel.process.pid) {
+void toggle_note_signal(int number) {
+    if (number == atomic_load(&toggle.number) && number > 0 && atomic_load(&channel.may_sample) &&
+        sys_process_id() == channel.process.pid) {
         say_worker_messages(SAY_IF_READY);
         atomic_fetch_add(&channel.recording.toggle_count, 1);
         channel_wake_worker(&channel, WORKER_NAPPING);
     }
+}
+
+void handle_toggle(int number, siginfo_t *signal, void *context) {
+    toggle_note_signal(number);
     signal_handler *hosts = (unsigned)atomic_load(&toggle.flags) & SA_RESETHAND
                                 ? atomic_exchange(&toggle.handler, NULL)
                                 : atomic_load(&toggle.handler);

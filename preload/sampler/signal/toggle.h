@@ -15,6 +15,9 @@ struct toggle {
 
 extern struct toggle toggle __attribute__((visibility("hidden")));
 
+// For a signal that the host has taken by waiting for it. It may be any.
+void toggle_note_signal(int number);
+
 void handle_toggle(int number, siginfo_t *signal, void *context);
 
 #endif

@@ -70,25 +70,62 @@ FRAME void doomed(void) {
     prof_label_pop();
 }
 
+#ifdef __cplusplus
+#define SURVIVE(call) \
+    try {             \
+        call;         \
+    } catch (int) {   \
+        USE(landing); \
+    }
+#else
+#define SURVIVE(call)       \
+    if (!setjmp(landing)) { \
+        call;               \
+    }
+#endif
+
 FRAME void jumping(void) {
     begin("outer");
     prof_label_push("inner");
-    for (volatile int i = 0; i < 5000; i++) {
-#ifdef __cplusplus
-        try {
-            doomed();
-        } catch (int) {
-            USE(landing);
-        }
-#else
-        if (!setjmp(landing))
-            doomed();
-#endif
-    }
+    for (volatile int i = 0; i < 5000; i++)
+        SURVIVE(doomed())
     parse(SECONDS);
     prof_label_pop();
     handle();
     end();
+    NO_TAIL_CALL();
+}
+
+FRAME void dispatching(void) {
+    static void (*volatile handlers[])(void) = {doomed, handle};
+    static volatile int count = 2;
+    for (volatile int i = 0; i < count; i++)
+        SURVIVE(handlers[i]())
+}
+
+FRAME void recovering(void) {
+    SURVIVE(doomed())
+    prof_label_pop();
+    prof_label_pop();
+}
+
+// Nothing here leaves this function, so all its labels must stay.
+FRAME void undisturbed(void) {
+    static const char *volatile names[] = {"a", "b"};
+    static volatile int count = 2;
+    void *addresses[8];
+    for (int i = 0; i < count; i++) {
+        prof_label_push(names[i]);
+        prof_backtrace(addresses, 8);
+        recovering();
+    }
+    parse(SECONDS);
+    for (int i = 0; i < count; i++)
+        prof_label_pop();
+}
+
+FRAME void begin_indirectly(void) {
+    begin("far");
     NO_TAIL_CALL();
 }
 
@@ -119,7 +156,7 @@ FRAME void sleeping(void) {
 
 FRAME void on_alarm(int number) {
     (void)number;
-    PROF_LABEL("a much longer name, pushed by a signal handler");
+    PROF_LABEL("a name that is longer than the label that it may write over, pushed by a handler");
 }
 
 FRAME void interrupted(void) {
@@ -127,8 +164,10 @@ FRAME void interrupted(void) {
     signal(SIGALRM, on_alarm);
     setitimer(ITIMER_REAL, &often, NULL);
     FOR_CPU_SECONDS(3 * SECONDS) {
-        for (int i = 0; i < 10000; i++) {
+        for (volatile int i = 0; i < 100; i++) {
             PROF_LABEL("brief");
+            if (i % 10 == 0)
+                SURVIVE(leave())
         }
     }
     setitimer(ITIMER_REAL, &never, NULL);
@@ -162,6 +201,14 @@ int main(int count, char **arguments) {
         wrapped();
     } else if (strcmp(way, "jumping") == 0) {
         jumping();
+    } else if (strcmp(way, "dispatching") == 0) {
+        dispatching();
+    } else if (strcmp(way, "undisturbed") == 0) {
+        undisturbed();
+    } else if (strcmp(way, "indirect") == 0) {
+        begin_indirectly();
+        handle();
+        end();
     } else if (strcmp(way, "overflowing") == 0) {
         overflowing();
     } else if (strcmp(way, "sleeping") == 0) {

@@ -2,8 +2,12 @@
 #include "hosts/burn.h"
 
 #include <libprof.h>
+#include <linux/seccomp.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
 
 DEFINE_BURN(first)
 DEFINE_BURN(second)
@@ -71,6 +75,30 @@ static void await(int is_recording) {
 
 static void note_signal(int number) { handled += number > 0; }
 
+static sigjmp_buf landing;
+static void jump_out(int number) { siglongjmp(landing, number); }
+
+// The text cannot be read, so the marker is left by a jump.
+static void abandon_marker(void) {
+    signal(SIGSEGV, jump_out);
+    if (!sigsetjmp(landing, 1))
+        prof_marker("never", (const char *)16, 0);
+}
+
+static void walk_in_strict_mode(void) {
+    void *addresses[8];
+    CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) == 0);
+    syscall(SYS_exit, prof_backtrace(addresses, 8) < 3);
+}
+
+static void read_toggle_late(const sigset_t *all) {
+    struct signalfd_siginfo signal;
+    int descriptor = signalfd(-1, all, SFD_NONBLOCK);
+    kill(getpid(), SIGUSR2);
+    usleep(800 * 1000);
+    CHECK(read(descriptor, &signal, sizeof signal) > 0 && signal.ssi_signo == SIGUSR2);
+}
+
 static int is(const char *step, const char *name) { return strcmp(step, name) == 0; }
 
 static int control(const char *step, const char *value) {
@@ -101,6 +129,16 @@ static int use_signal(const char *step) {
         CHECK(signal(SIGUSR2, note_signal) == SIG_DFL);
     else if (is(step, "unhandle"))
         printf("%d ", signal(SIGUSR2, SIG_DFL) == note_signal ? handled : -1);
+    else if (is(step, "ignore"))
+        signal(SIGUSR2, SIG_IGN);
+    else if (is(step, "sigwait"))
+        CHECK(sigwaitinfo(&all, NULL) == SIGUSR2);
+    else if (is(step, "signalfd"))
+        read_toggle_late(&all);
+    else if (is(step, "abandon"))
+        abandon_marker();
+    else if (is(step, "strict"))
+        walk_in_strict_mode();
     else if (is(step, "block"))
         sigprocmask(SIG_BLOCK, &all, NULL);
     else
@@ -151,6 +189,10 @@ int main(int count, char **arguments) {
             return wait(&number) < 0 || number != 0;
         else if (is(step, "exec"))
             execv(arguments[i] = arguments[0], arguments + i);
+        else if (is(step, "unprofiled"))
+            execve(arguments[i] = arguments[0], arguments + i, (char *[]){NULL});
+        else if (is(step, "beat"))
+            prof_heartbeat();
         else if (is(step, "die"))
             raise(SIGKILL);
     }

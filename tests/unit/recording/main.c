@@ -9,6 +9,7 @@ static void add_tests(TCase *tests) {
     add_setting_values_tests(tests);
     add_settings_tests(tests);
     add_glob_tests(tests);
+    add_mirror_tests(tests);
     add_seccomp_filter_tests(tests);
     add_intern_table_tests(tests);
     add_log_path_tests(tests);
