@@ -195,23 +195,22 @@ struct prof_calls_ {
 size_t prof_confstr_(int name, void *answer, size_t bytes) __asm__("confstr")
     __attribute__((__visibility__("default")));
 
-static __attribute__((__noinline__, __cold__, __unused__)) void
-prof_ask_(const struct prof_calls_ **calls) {
+static __attribute__((__noinline__, __cold__, __unused__)) const struct prof_calls_ *
+prof_ask_(void) {
     const struct prof_calls_ *answer;
     int saved_errno = errno;
-    if (prof_confstr_(PROF_QUERY_, &answer, sizeof(void *)) == sizeof(void *))
-        __atomic_store_n(calls, answer, __ATOMIC_RELAXED);
+    size_t bytes = prof_confstr_(PROF_QUERY_, &answer, sizeof(void *));
     errno = saved_errno;
+    return bytes == sizeof(void *) ? answer : NULL;
 }
 
 PROF_INLINE_ const struct prof_calls_ *prof_library_(void) {
-    static const struct prof_calls_ *calls;
-    static int has_asked;
-    if (__builtin_expect(!__atomic_load_n(&has_asked, __ATOMIC_ACQUIRE), 0)) {
-        prof_ask_(&calls);
-        __atomic_store_n(&has_asked, 1, __ATOMIC_RELEASE);
-    }
-    return __atomic_load_n(&calls, __ATOMIC_RELAXED);
+    static struct prof_calls_ unasked;
+    static const struct prof_calls_ *known = &unasked;
+    const struct prof_calls_ *calls = __atomic_load_n(&known, __ATOMIC_RELAXED);
+    if (calls && __builtin_expect(calls == &unasked, 0))
+        __atomic_store_n(&known, calls = prof_ask_(), __ATOMIC_RELAXED);
+    return calls;
 }
 
 // The empty statement keeps this from becoming a tail call, which would lose the caller's frame.

@@ -49,7 +49,8 @@ static inline void label_stack_pop_to(struct label_stack *stack, size_t depth) {
 }
 
 // Names are short, and a sanitizer's memcpy would take a stack at a reused address for a race.
-static inline void copy_text(uint8_t *to, const char *from, size_t bytes) {
+static inline __attribute__((always_inline)) void copy_text(uint8_t *to, const char *from,
+                                                            size_t bytes) {
     typedef uint64_t __attribute__((aligned(1), may_alias)) eight;
     typedef uint32_t __attribute__((aligned(1), may_alias)) four;
     if (bytes >= 8) {
@@ -66,33 +67,52 @@ static inline void copy_text(uint8_t *to, const char *from, size_t bytes) {
     }
 }
 
-// Returns the depth before. `label` lacks only its depth.
-static inline size_t label_stack_push(struct label_stack *stack, struct label label,
-                                      const char *name, const char *file) {
+struct new_label {
+    uintptr_t frame, site, return_address;
+    const char *name, *file;
+    size_t name_bytes, file_bytes;
+    uint32_t line;
+};
+
+static inline __attribute__((always_inline)) void
+write_label(uint8_t *start, uint8_t *end, const struct new_label *from, size_t depth) {
+    copy_text(start, from->name, from->name_bytes);
+    copy_text(start + from->name_bytes, from->file, from->file_bytes);
+    struct label *label = (struct label *)end - 1;
+    label->frame = from->frame;
+    label->site = from->site;
+    label->return_address = from->return_address;
+    label->witness = 0;
+    label->line = from->line;
+    label->name_bytes = (uint16_t)from->name_bytes;
+    label->file_bytes = (uint16_t)from->file_bytes;
+    label->depth = (uint16_t)depth;
+}
+
+// Returns the depth before. The texts must not pass MOST_LABEL_TEXT_BYTES.
+static inline __attribute__((always_inline)) size_t
+label_stack_push(struct label_stack *stack, const struct new_label *label) {
     size_t depth = label_stack_depth(stack);
     uint32_t start = OWN_LOAD(&stack->used), overflow = OWN_LOAD(&stack->overflow);
-    uint32_t end = start + label_bytes(label.name_bytes, label.file_bytes);
-    if (overflow || end > LABEL_STACK_BYTES) {
+    uint32_t end = start + label_bytes(label->name_bytes, label->file_bytes);
+    OWN_STORE(&stack->dropped, 0);
+    if (__builtin_expect(overflow || end > LABEL_STACK_BYTES, 0)) {
         OWN_STORE(&stack->overflow, overflow + (overflow < UINT32_MAX));
         return depth;
     }
-    label.depth = (uint16_t)(depth + 1);
-    OWN_STORE(&stack->dropped, 0);
 
     // A signal handler that pushes meanwhile writes to the same room, and then this begins again.
     // Only a sample in that instant could see the handler's name in place of this one.
     for (uint32_t seen;; OWN_STORE(&stack->used, start)) {
         OWN_STORE(&stack->push_count, seen = OWN_LOAD(&stack->push_count) + 1);
         atomic_signal_fence(memory_order_seq_cst);
-        copy_text(stack->bytes + start, name, label.name_bytes);
-        copy_text(stack->bytes + start + label.name_bytes, file, label.file_bytes);
-        ((struct label *)(stack->bytes + end))[-1] = label;
+        write_label(stack->bytes + start, stack->bytes + end, label, depth + 1);
         atomic_signal_fence(memory_order_seq_cst);
-        if (OWN_LOAD(&stack->push_count) != seen)
+        if (__builtin_expect(OWN_LOAD(&stack->push_count) != seen, 0))
             continue;
         OWN_STORE(&stack->used, end);
         atomic_signal_fence(memory_order_seq_cst);
-        if (OWN_LOAD(&stack->push_count) == seen)
+        if (__builtin_expect(OWN_LOAD(&stack->push_count) == seen, 1))
             return depth;
     }
 }

@@ -72,11 +72,12 @@ push(const char *name, size_t length, void *frame, void *return_address, void *s
     if (__builtin_expect(!stack || has_witness(stack), 0) &&
         !(stack = prepare_push((uintptr_t)frame, (uintptr_t)site)))
         return 0;
-    struct label label = {.frame = (uintptr_t)frame,
-                          .site = (uintptr_t)site,
-                          .return_address = (uintptr_t)return_address,
-                          .name_bytes = (uint16_t)MIN(length, MOST_LABEL_TEXT_BYTES)};
-    return label_stack_push(stack, label, name, NULL);
+    struct new_label label = {.frame = (uintptr_t)frame,
+                              .site = (uintptr_t)site,
+                              .return_address = (uintptr_t)return_address,
+                              .name = name,
+                              .name_bytes = MIN(length, MOST_LABEL_TEXT_BYTES)};
+    return label_stack_push(stack, &label);
 }
 
 size_t labels_push(const char *name, size_t length, void *frame, void *return_address) {

@@ -82,8 +82,8 @@ int runtimes_poll(void) {
     return attached.is_enabled;
 }
 
-static uint16_t kept_bytes(const char *text) {
-    return text ? (uint16_t)strnlen(text, MOST_LABEL_TEXT_BYTES) : 0;
+static size_t kept_bytes(const char *text) {
+    return text ? strnlen(text, MOST_LABEL_TEXT_BYTES) : 0;
 }
 
 void runtimes_push(const char *name, const char *file, unsigned line, const void *stack_address) {
@@ -91,13 +91,15 @@ void runtimes_push(const char *name, const char *file, unsigned line, const void
     if (!stack)
         return;
     const struct label *top = label_stack_top(stack);
-    struct label label = {.frame = stack_address ? (uintptr_t)stack_address
-                                   : top         ? top->frame
-                                                 : UINTPTR_MAX,
-                          .line = line,
-                          .name_bytes = kept_bytes(name),
-                          .file_bytes = kept_bytes(file)};
-    label_stack_push(stack, label, name, file);
+    struct new_label label = {.frame = stack_address ? (uintptr_t)stack_address
+                                       : top         ? top->frame
+                                                     : UINTPTR_MAX,
+                              .name = name,
+                              .file = file,
+                              .line = line,
+                              .name_bytes = kept_bytes(name),
+                              .file_bytes = kept_bytes(file)};
+    label_stack_push(stack, &label);
 }
 
 size_t runtimes_depth(void) {

@@ -2,15 +2,13 @@
 #ifndef SAMPLER_NEXT_H
 #define SAMPLER_NEXT_H
 
-#include "machine.h"
-
 #include "jumps.h"
+#include "machine.h"
 
 #define NEXT_EXPANDED(X, name) X(name, NULL)
 
 // Each with the version to ask for, where libc before 2.36 would answer with an obsolete one.
 #define NEXT_FUNCTIONS(X)                \
-    ARCH_NEXT_FUNCTIONS(X)               \
     X(__sigaction, NULL)                 \
     X(sigaction, NULL)                   \
     X(signal, NULL)                      \

@@ -13,8 +13,6 @@
 
 #define ARCH_AUDIT AUDIT_ARCH_ARM
 #define ARCH_FIRST_LIBC_VERSION "GLIBC_2.4"
-#define ARCH_NEXT_FUNCTIONS(X) X(__gnu_Unwind_Find_exidx, NULL)
-
 #ifdef __thumb__
 #define OWN_THUMB_BIT 1
 #else

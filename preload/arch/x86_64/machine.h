@@ -15,9 +15,6 @@
 // libc has no symbol version before this one.
 #define ARCH_FIRST_LIBC_VERSION "GLIBC_2.2.5"
 
-// More rows for sampler/next.h.
-#define ARCH_NEXT_FUNCTIONS(X)
-
 // Older system calls that libc prefers here to the ones that every architecture has.
 #define ARCH_LEGACY_CALLS SYS_access, SYS_readlink, SYS_rename, SYS_poll, SYS_dup2, SYS_newfstatat
 

@@ -17,7 +17,7 @@ enum {
     // A process's first perf event takes the kernel over 10 ms, so brief ones do without.
     TICKS_BEFORE_FIRST_PERF_EVENT = 2,
 
-    TICKS_BETWEEN_NAME_CHECKS = 8,
+    TICKS_BETWEEN_NAME_CHECKS = 16,
 
     // Delivering a tick and returning from it takes less than this.
     TICK_DELIVERY_NS = 30 * 1000,
@@ -101,13 +101,16 @@ static void on_timer_tick(const ucontext_t *context) {
     struct tick_history *history = &this_thread.ticks;
     if (history->count % TICKS_BETWEEN_NAME_CHECKS == 0)
         handler_note_thread_name();
+    bool is_paced_by_perf = is_fast(atomic_load(&slot->perf_period_ns));
+    if (is_paced_by_perf && weights_may_skip(history) &&
+        weights_skip(history, sys_clock_ns(sys_thread_clock(0, CPU_USER)), channel.tick_ns))
+        return;
 
     bool has_perf_event = atomic_load(&slot->perf_period_ns) != 0;
     struct tick_weights weights =
         weights_of_timer_tick(history, clocks_read(0), channel.tick_ns, has_perf_event);
     if (!has_perf_event)
         ask_for_perf_event(slot);
-    bool is_paced_by_perf = is_fast(atomic_load(&slot->perf_period_ns));
     if (weights.user_ns == 0 && weights.kernel_ns == 0) { // as it mostly is, beside a perf event
         if (is_paced_by_perf)
             weights_reconcile(history, 0, channel.tick_ns);

@@ -22,7 +22,8 @@ void weights_begin(struct tick_history *history, struct cpu_reading now, uint64_
     history->count = 0;
     history->unweighed_ns = 0;
     history->advance_ns = 0;
-    history->has_met_perf_event = false;
+    history->has_met_perf_event = history->has_skipped = false;
+    history->user_streak = 0;
     history->exact_ns = now.exact_ns;
     history->user_ns = now.user_ns;
     history->system_ns = now.system_ns;
@@ -31,11 +32,33 @@ void weights_begin(struct tick_history *history, struct cpu_reading now, uint64_
     history->large_copy_credit = (uint32_t)(phases >> 16);
 }
 
+enum { STREAK_BEFORE_SKIPPING = 8, TICKS_BETWEEN_FULL_READINGS = 16 };
+
+bool weights_may_skip(const struct tick_history *history) {
+    return history->user_streak == STREAK_BEFORE_SKIPPING &&
+           history->count % TICKS_BETWEEN_FULL_READINGS != 0;
+}
+
+bool weights_skip(struct tick_history *history, uint64_t user_ns, uint64_t tick_ns) {
+    if (user_ns - history->user_ns != tick_ns)
+        return false;
+    history->user_ns = user_ns;
+    history->count++;
+    return history->has_skipped = true;
+}
+
 struct tick_weights weights_of_timer_tick(struct tick_history *history, struct cpu_reading now,
                                           uint64_t tick_ns, bool has_perf_event) {
     uint64_t elapsed_ns = advance(&history->exact_ns, now.exact_ns);
     uint64_t user_ns = advance(&history->user_ns, now.user_ns);
     uint64_t system_ns = advance(&history->system_ns, now.system_ns);
+
+    bool has_skipped = history->has_skipped;
+    history->has_skipped = false;
+    if (system_ns > 0 || !has_perf_event)
+        history->user_streak = 0;
+    else if (history->user_streak < STREAK_BEFORE_SKIPPING)
+        history->user_streak++;
 
     // A thread's first tick also stands for the time after its last, and for threads too brief to
     // meet one.
@@ -51,6 +74,8 @@ struct tick_weights weights_of_timer_tick(struct tick_history *history, struct c
 
     if (has_perf_event)
         history->unweighed_ns += (int64_t)elapsed_ns;
+    if (has_skipped && elapsed_ns > user_ns + system_ns)
+        elapsed_ns = user_ns + system_ns;
 
     // The ticks only divide the exact time: each is charged whole to a thread that shares its CPU.
     uint64_t user_part_ns = elapsed_ns;

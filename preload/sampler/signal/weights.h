@@ -19,6 +19,12 @@ void weights_begin(struct tick_history *history, struct cpu_reading now, uint64_
 struct tick_weights weights_of_timer_tick(struct tick_history *history, struct cpu_reading now,
                                           uint64_t tick_ns, bool has_perf_event);
 
+// A thread that only computes beside a fast perf event gets nothing from most timer ticks, and its
+// user clock alone can show that. The first says whether to try. The second is true when the tick
+// needs no more.
+bool weights_may_skip(const struct tick_history *history);
+bool weights_skip(struct tick_history *history, uint64_t user_ns, uint64_t tick_ns);
+
 // The weight of a fast perf event's first tick, which takes over from the timer's last.
 uint64_t weights_of_handover(struct tick_history *history, uint64_t exact_ns, uint64_t period_ns,
                              uint64_t tick_ns);

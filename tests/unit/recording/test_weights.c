@@ -54,6 +54,21 @@ START_TEST(a_tick_shared_with_another_thread_weighs_only_what_this_one_ran) {
 }
 END_TEST
 
+START_TEST(skipped_ticks_are_not_charged_to_the_next_one_in_the_kernel) {
+    begin(0);
+    while (!weights_may_skip(&history))
+        tick(TICK_NS, 1, 0, true);
+    for (int i = 0; i < 3; i++) {
+        now.exact_ns += TICK_NS;
+        ck_assert(weights_skip(&history, now.user_ns += TICK_NS, TICK_NS));
+    }
+    ck_assert(!weights_skip(&history, now.user_ns, TICK_NS));
+    expect(tick(2 * TICK_NS, 0, 2, true), 0, 2 * TICK_NS);
+    ck_assert(!weights_may_skip(&history));
+    ck_assert_int_eq(history.unweighed_ns, (int64_t)(now.exact_ns - 900 * MS));
+}
+END_TEST
+
 START_TEST(time_with_the_signal_blocked_goes_to_no_stack) {
     begin(0);
     expect(tick(50 * TICK_NS, 50, 0, false), 0, 0);
@@ -151,6 +166,7 @@ void add_weights_tests(TCase *tests) {
     tcase_add_test(tests, only_the_first_tick_is_rounded_up);
     tcase_add_test(tests, beside_a_perf_event_the_timer_counts_only_the_kernel);
     tcase_add_test(tests, a_tick_shared_with_another_thread_weighs_only_what_this_one_ran);
+    tcase_add_test(tests, skipped_ticks_are_not_charged_to_the_next_one_in_the_kernel);
     tcase_add_test(tests, time_with_the_signal_blocked_goes_to_no_stack);
     tcase_add_test(tests, a_reading_that_steps_back_adds_no_time);
     tcase_add_test(tests, a_heavy_enough_sample_is_not_thinned);
