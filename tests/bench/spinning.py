@@ -14,8 +14,8 @@ from session import Session
 class Shape:
     depth: int = 30
     threads: int = 1
-    warm_up_ms: int = 40
-    work_ms: int = 240  # a multiple of the time between the worker's flushes
+    warm_up_ms: int = 100  # past the worker's first flush, for which it reads unwind tables
+    work_ms: int = 160  # a multiple of the time between the worker's flushes
     turn_ms: int = 0
 
     def command(self, session: Session) -> list[str]:

@@ -2,7 +2,7 @@
 
 from typing import Callable, Iterable
 
-from sections import (api, idle, libc_paths, losses, memory, methods, programs, reading,
+from sections import (api, armhf, idle, libc_paths, losses, memory, methods, programs, reading,
                       sample_cost, slowdown, start_up, unwinder)
 from session import Session
 from targets import Row
@@ -19,6 +19,7 @@ SECTIONS: dict[str, Callable[[Session], Iterable[Row]]] = {
     "start-up": start_up.measure,
     "libc": libc_paths.measure,
     "memory": memory.measure,
+    "armhf": armhf.measure,
     "report": reading.measure_report,
     "large-log": reading.measure_large_log,
     "merging": reading.measure_merging,

@@ -1,10 +1,11 @@
 """The calls of libprof.h."""
 
+import sys
 from typing import Iterator
 
 from figures import Figure, figure, ratio
 from markdown import print_table
-from profilers import libprof
+from profilers import libprof, log_info
 from running import Failure, named_numbers
 from session import Session
 from targets import Row, at_least, at_most
@@ -17,13 +18,16 @@ TWO_CALLS = PAIR, "`PROF_LABEL`", "`PROF_LABELF`", "`PROF_INTERVAL`", "runtime p
 
 def measure(session: Session) -> Iterator[Row]:
     program = session.program("api_calls")
+    dormant = libprof(session, start="manual", out="dormant.prof")
     runs = session.in_turns(5, {
         ABSENT: lambda: named_numbers(program),
-        DORMANT: lambda: named_numbers([*libprof(session, start="manual").prefix(), *program]),
+        DORMANT: lambda: named_numbers([*dormant.words, *program]),
         RECORDING: lambda: named_numbers([*libprof(session).prefix(), *program])})
     for run in runs[RECORDING]:
         if not run["is_recording"] or run["our_frames"] != run["glibc_frames"]:
             raise Failure(f"the API does not work: { {name: run[name] for name in FACTS} }")
+    if lost := log_info(session)["lost_markers"]:
+        print(f"bench: {lost} markers found no room, so they seem too cheap", file=sys.stderr)
 
     def cost(state: str, call: str, count: int = 1) -> Figure:
         return figure(run[call] / count for run in runs[state])

@@ -37,7 +37,7 @@ def measure(session: Session) -> Iterator[Row]:
         yield at_most(name, 0.1, shares[name], "% of a core", 3)
 
     dormant = libprof(session, start="manual")
-    spins = session.in_turns(15, {one.name: partial(spin, session, one, Shape(work_ms=160))
+    spins = session.in_turns(15, {one.name: partial(spin, session, one, Shape())
                                   for one in (none(), dormant)})
     yield at_most("slowdown of computing with `PROFILE_START=manual`", 0.1,
                   figure(slowdowns(spins[LIBPROF], spins[NONE])), "%", 2)

@@ -16,14 +16,14 @@ IN_TURNS = "in turns"
 def measure_targets(session: Session) -> Iterator[Row]:
     """The price of an interrupt drifts between runs by more than all that libprof adds. So the
     thread's part is also measured within one run, in turns with the floor."""
-    trials = {(NONE, 0, 0): partial(spin, session, none(), Shape(work_ms=80))}
+    trials = {(NONE, 0, 0): partial(spin, session, none(), Shape(warm_up_ms=0))}
     for hz in 1000, 2500:
-        trials[FLOOR, hz, 0] = partial(spin, session, floor(session, hz), Shape(work_ms=160))
+        trials[FLOOR, hz, 0] = partial(spin, session, floor(session, hz), Shape())
         for depth in 30, 130:
             trials[LIBPROF, hz, depth] = partial(spin, session, libprof(session, hz=hz),
-                                                 Shape(depth, warm_up_ms=100, work_ms=160))
+                                                 Shape(depth))
             trials[IN_TURNS, hz, depth] = partial(spin, session, probed(session, hz=hz),
-                                                  Shape(depth, work_ms=320, turn_ms=4))
+                                                  Shape(depth, 1, 40, 320, turn_ms=4))
     spins = session.in_turns(15, trials)
 
     table, above = [], {}
@@ -68,9 +68,9 @@ def measure_rates(session: Session) -> Iterator[Row]:
 
 
 def measure_threads(session: Session) -> list[Row]:
-    cases = session.cases([(1000, 1200), (100, 800), (10, 480), (2, 480)])
+    cases = session.cases([(1000, 1000), (100, 640), (10, 320), (2, 320)])
     print_races("Busy threads at 1 kHz and depth 30", {
         f"{threads:,} threads": race(session, field(session, 1000),
-                                     Shape(threads=threads, work_ms=work_ms), 3)
+                                     Shape(30, threads, 200, work_ms), 3)
         for threads, work_ms in reversed(cases)})
     return []
