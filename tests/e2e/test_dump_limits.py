@@ -28,11 +28,12 @@ def test_memory_stops_at_its_ceiling_before_the_system_runs_out(log):
         resource.setrlimit(resource.RLIMIT_DATA, (1400 << 20, 1400 << 20))
     run = Log()
     process = run.process()
-    for _ in range(3):
-        process.pending.append(logs.record(logs.MARKER) * 8_000_000)
+    for first in range(0, 6000, 200):
+        for serial in range(first, first + 200):
+            process.add(logs.THREAD, 1, 1, 0, b"%d" % serial + b"\xff" * 60_000)
         process.flush()
-    message = refusal(1, "-f", "firefox", run.save(log), preexec_fn=limit_memory)
-    assert "needs over 10" in message and "MiB of memory" in message
+    message = refusal(1, run.save(log), preexec_fn=limit_memory)
+    assert "MiB of memory" in message
 
 
 def test_the_ceiling_on_memory_can_be_moved(log):
@@ -50,7 +51,7 @@ def test_work_that_a_log_multiplies_is_stopped_and_leaves_no_file(log, tmp_path)
                                 file_bytes=DUMP.stat().st_size, mtime_ns=DUMP.stat().st_mtime_ns)
         process.sample([process.frame(module, 0x6000)])
     run.save(log)
-    assert "more time" in refusal(1, "--allow=0.005", "-o", tmp_path / "out.txt", log)
+    assert "more time" in refusal(1, "--allow=0.002", "-o", tmp_path / "out.txt", log)
     assert os.listdir(tmp_path) == [log.name]
 
 
@@ -93,3 +94,32 @@ def test_the_largest_ids_take_no_more_memory_than_the_smallest(log):
     process.add(logs.STACK, largest, 0, 1, largest)
     process.add(logs.SAMPLE, largest, 0, largest, MS)
     assert with_small_memory("-f", "folded", run.save(log)).stdout == "label 1000\n"
+
+
+def test_a_deep_stack_that_is_defined_again_and_again_takes_memory_once(log):
+    run = Log()
+    process = run.process()
+    frames = bytes([process.function("down")]) * 10_000
+    for first in range(1, 400 * 10_000, 10_000):
+        fields = b"".join(map(logs.number, [first, 0, len(frames)])) + frames
+        process.pending.append(logs.number(logs.STACK) + logs.number(len(fields)) + fields)
+        process.add(logs.SAMPLE, 1, 0, first + 5000, MS)
+    result = with_small_memory("-f", "folded", run.save(log))
+    assert result.stdout == "down;" * 5000 + "down 400000\n"
+
+
+def test_a_flood_of_markers_with_one_long_text_is_no_bomb(log):
+    run = Log()
+    process = run.process()
+    for _ in range(40):
+        for _ in range(1000):
+            process.wait(1).marker("m", b"x" * 8192)
+        process.flush()
+    info = Profile(run.save(log)).info()
+    assert (info["markers"], info["warnings"]) == (40_000, [])
+
+
+def test_reading_stops_after_more_records_than_a_real_log_of_the_size_has(log):
+    run = Log()
+    run.process().pending.append(logs.record(logs.NOTICE) * 3_000_000)
+    assert "only its start was read" in dump(run.save(log)).stderr

@@ -199,3 +199,14 @@ def test_callers_without_names_yield_to_those_with_and_share_one_note(tmp_path):
     report = report_of(log, tmp_path, "--limit=1")
     assert rows_under("by total time", report)[0][-2] == "named"
     assert "72.7% of the time has no name in liba.so, libb.so:" in report
+
+
+def test_brief_threads_are_blamed_neither_on_setuid_nor_on_unseen_threads(tmp_path):
+    log = Log()
+    process = log.process(wall=True)
+    for tid in range(101, 201):
+        process.sample([], thread=process.thread("brief", tid), state=logs.RUNNABLE, walk_end=7)
+    process.charge([0] + [1] * 20, other_ms=4)
+    notes = " ".join(Profile(log.save(tmp_path / "log")).info()["notes"])
+    assert "never caught running" in notes and "is [not sampled]" in notes
+    assert "user" not in notes and "did not see start" not in notes

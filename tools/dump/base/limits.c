@@ -14,11 +14,13 @@ struct allowance {
     double base, per_input_byte;
 };
 
-// Real logs need under a fifth of each rate, even when nearly every stack is new.
+// The rates are set by the real logs that shrink most: those of a very deep recursion, and those
+// of many markers with the same long text.
 static const struct allowance MEMORY_BYTES = {1024 * MIB, 512};
-static const struct allowance OUTPUT_BYTES = {1024 * MIB, 2048};
-static const struct allowance UNPACKED_BYTES = {256 * MIB, 200};
-static const struct allowance CPU_NS = {20e9, 20e9 / MIB};
+static const struct allowance OUTPUT_BYTES = {1024 * MIB, 4096};
+static const struct allowance UNPACKED_BYTES = {256 * MIB, 4096};
+static const struct allowance EFFORT = {24e6, 50};
+static const struct allowance CPU_NS = {15e9, 60e9 / MIB};
 
 static struct {
     double factor; // 0 until started
@@ -67,6 +69,8 @@ void limits_allow_for_input(uint64_t input_bytes) {
 bool limits_admit_unpacked(uint64_t unpacked_bytes, uint64_t log_bytes) {
     return unpacked_bytes <= amount_of(UNPACKED_BYTES, log_bytes);
 }
+
+uint64_t limits_most_effort(uint64_t log_bytes) { return amount_of(EFFORT, log_bytes); }
 
 void limits_require_output(uint64_t bytes) {
     uint64_t most_bytes = amount_of(OUTPUT_BYTES, self.input_bytes);

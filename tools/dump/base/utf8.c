@@ -1,7 +1,7 @@
 #include "dump/base/utf8.h"
 
 #include <stdbool.h>
-#include <stdio.h>
+#include <string.h>
 
 size_t utf8_decode(const char *text, size_t available_bytes, uint32_t *code_point) {
     static const uint32_t smallest_of_length[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -37,7 +37,9 @@ size_t utf8_clean(const char *raw, size_t raw_bytes, char *clean) {
         uint32_t code_point;
         size_t length = utf8_decode(raw + at, raw_bytes - at, &code_point);
         if (length == 0 || is_control(code_point)) {
-            out += sprintf(out, "\\x%02x", (uint8_t)raw[at++]);
+            static const char digits[] = "0123456789abcdef";
+            uint8_t byte = (uint8_t)raw[at++];
+            out = mempcpy(out, (char[]){'\\', 'x', digits[byte >> 4], digits[byte & 0xf]}, 4);
             continue;
         }
         while (length-- > 0)

@@ -13,6 +13,9 @@ static const double POOR_STACK_SHARE = 0.01;
 static const double POOR_UNNAMED_SHARE = 0.05;
 enum { FEW_SAMPLES = 100, MOST_CAUSES = 3, MOST_WARNINGS = 5 };
 
+// The most that a known thread spends before the profiler sees it start and after it sees it end.
+enum { THREAD_ENDS_NS = 100000 };
+
 #define NOTE(quality, ...) ARRAY_PUSH(&(quality)->notes, text_format(__VA_ARGS__))
 
 // A cause is a module, or NONE, and a reason.
@@ -134,6 +137,8 @@ static void explain_not_sampled(const struct profile *profile, struct quality *q
     ARRAY_FOR_EACH(thread, &profile->threads)
         if (thread->is_selected && thread->is_stand_in)
             unknown_threads_ns += thread->not_sampled_ns;
+    unknown_threads_ns =
+        excess(unknown_threads_ns, (uint64_t)quality->thread_count * THREAD_ENDS_NS);
     const char *parts = "";
     if (quality->startup_ns > 0)
         parts = text_format(" %s of it was start-up (exec and the dynamic loader), before the "
@@ -185,8 +190,16 @@ static uint32_t *find_outermost_code(const struct profile *profile) {
     return outermost;
 }
 
-// A reason beside those of enum log_walk_end.
-enum { TABLES_IGNORED = UINT8_MAX + 1 };
+// Reasons beside those of enum log_walk_end.
+enum { TABLES_IGNORED = UINT8_MAX + 1, NEVER_CAUGHT };
+
+static uint32_t reason_of(const struct profile *profile, const struct entry *entry) {
+    if (entry->walk_end == LOG_WALK_NO_CFI && profile->setups.items[entry->setup].ignores_tables)
+        return TABLES_IGNORED;
+    if (entry->walk_end == LOG_WALK_NO_REGISTERS && entry->state != LOG_STATE_WAITING)
+        return NEVER_CAUGHT;
+    return entry->walk_end;
+}
 
 static const char *describe_walk_end(uint64_t walk_end) {
     static const char *const reasons[] = {
@@ -200,9 +213,13 @@ static const char *describe_walk_end(uint64_t walk_end) {
         [LOG_WALK_BAD_STACK] = "its unwind rule leads outside the stack, as when code switches "
                                "stacks or its .cfi directives are wrong",
         [LOG_WALK_TOO_DEEP] = "the stack has more than a million frames",
-        [LOG_WALK_NO_REGISTERS] = "the kernel would not show a blocked thread's registers, as "
-                                  "after setuid. Start the program as its final user",
+        [LOG_WALK_NO_REGISTERS] =
+            "the kernel did not show a blocked thread's registers: the thread ended first, or the "
+            "program changed its user (then start it as its final one)",
     };
+    if (walk_end == NEVER_CAUGHT)
+        return "brief threads waited for a CPU and were never caught running. Raise PROFILE_HZ, or "
+               "use a quieter machine";
     if (walk_end == TABLES_IGNORED)
         return "PROFILE_UNWIND left out its unwind tables. Add cfi";
     if (walk_end == WALK_END_LOG_DAMAGED)
@@ -217,11 +234,9 @@ static void explain_truncation(const struct profile *profile, struct quality *qu
     struct ranking causes = {0};
     ARRAY_FOR_EACH(entry, &profile->entries) {
         uint32_t last = outermost[entry->stack];
-        bool was_chosen = entry->walk_end == LOG_WALK_NO_CFI &&
-                          profile->setups.items[entry->setup].ignores_tables;
         if (entry->kind == ENTRY_SAMPLED && entry->walk_end != LOG_WALK_WHOLE)
             add_cause(&causes, last == NONE ? NONE : profile_leaf(profile, last)->module,
-                      was_chosen ? TABLES_IGNORED : entry->walk_end, entry->weight_ns);
+                      reason_of(profile, entry), entry->weight_ns);
     }
     rank_causes(&causes);
     ARRAY_FOR_EACH(cause, &causes.rows)

@@ -42,6 +42,14 @@ uint32_t recording_label_site(struct recording *recording, struct place label, b
 }
 
 uint32_t recording_stack(struct recording *recording, struct raw_stack stack) {
+    // A stack that is defined again mostly finds each frame in the row after its caller's.
+    uint32_t next = stack.parent + 1;
+    if (next < recording->stacks.count) {
+        const struct raw_stack *known = &recording->stacks.items[next];
+        if (known->parent == stack.parent && known->site == stack.site &&
+            known->is_guess == stack.is_guess)
+            return next;
+    }
     uint32_t *index =
         map_slot(&recording->stack_index, map_pair(stack.parent, stack.site), stack.is_guess);
     if (*index == NONE)

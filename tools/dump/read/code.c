@@ -134,18 +134,9 @@ void read_label_frame(struct stream *stream, struct fields *fields) {
 struct defined_stack *stream_stack(struct stream *stream, uint32_t id) {
     if (id == 0)
         return NULL;
-    uint32_t index =
-        id <= stream->unbroken_stack_count ? id - 1 : map_get(&stream->ids, ID_STACK, id);
-    stream->log->undefined_ids += index == NONE;
-    return index == NONE ? NULL : &stream->stacks.items[index];
-}
-
-static void define_stack(struct stream *stream, uint64_t id, uint32_t stack, bool is_cut) {
-    uint32_t index = ARRAY_PUSH(&stream->stacks, {stack, NONE, is_cut});
-    if (index == stream->unbroken_stack_count && id == index + 1)
-        stream->unbroken_stack_count++;
-    else
-        *map_slot(&stream->ids, ID_STACK, id) = index;
+    struct defined_stack *stack = stack_ids_find(&stream->stacks, id);
+    stream->log->undefined_ids += stack == NULL;
+    return stack;
 }
 
 void read_stack(struct stream *stream, struct fields *fields) {
@@ -159,8 +150,14 @@ void read_stack(struct stream *stream, struct fields *fields) {
                               .depth = parent ? recording->stacks.items[parent->stack].depth : 0};
     if (id == 0 || id + count - 1 > UINT32_MAX || stack.depth + count > LOG_MAX_STACK_DEPTH)
         fields_damage(fields);
-    for (; count > 0; count--) {
-        uint32_t frame = map_get(&stream->ids, ID_FRAME, field_id(fields));
+    if (id != stream->stacks.unbroken_count + UINT64_C(1)) // each of these ids goes into a map
+        stream->log->effort += 2 * (uint64_t)count;
+    uint32_t frame = NONE;
+    for (uint64_t last_frame_id = UINT64_MAX; count > 0; count--) {
+        uint32_t frame_id = field_id(fields), known_count = recording->stacks.count;
+        if (frame_id != last_frame_id)
+            frame = map_get(&stream->ids, ID_FRAME, frame_id);
+        last_frame_id = frame_id;
         if (fields->is_damaged)
             return;
         stream->log->undefined_ids += frame == NONE;
@@ -168,7 +165,8 @@ void read_stack(struct stream *stream, struct fields *fields) {
         stack.is_guess = frame != NONE && (frame & FRAME_IS_GUESS);
         stack.depth++;
         stack.parent = recording_stack(recording, stack);
-        define_stack(stream, id++, stack.parent, is_cut);
+        stack_ids_define(&stream->stacks, (uint32_t)id++, stack.parent, is_cut,
+                         stack.parent >= known_count);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "dump/base/limits.h"
 #include "dump/read/chunks.h"
 #include "dump/read/stream.h"
 
@@ -62,6 +63,9 @@ static void read_records(struct stream *stream, const struct chunk *chunk) {
     stream->named_module = NONE;
     while (payload.at < payload.end && !stream->is_left_out) {
         uint64_t kind = field_number(&payload);
+        stream->log->effort += kind == LOG_RECORD_SAMPLE ? 1 : EFFORT_OF_OTHER_RECORDS;
+        if (stream->log->effort > stream->log->most_effort)
+            return;
         bool has_length = payload.at < payload.end;
         struct byte_span body = field_bytes(&payload, LOG_MAX_PAYLOAD_BYTES);
         struct fields fields = {body.bytes, body.bytes + body.length,
@@ -187,8 +191,11 @@ void reader_add_log(struct reader *reader, const char *path) {
     struct log log = {.damage.path = path};
     struct chunk_reader chunks;
     chunk_reader_init(&chunks, path);
-    for (struct chunk chunk; chunk_reader_next(&chunks, &chunk);)
+    for (struct chunk chunk; !chunks.is_overblown && chunk_reader_next(&chunks, &chunk);) {
+        log.damage.most_effort = limits_most_effort(chunks.read_bytes);
         read_chunk(reader, &log, &chunk);
+        chunks.is_overblown = log.damage.effort > log.damage.most_effort;
+    }
     require_chunks(&chunks);
     require_common_mode(reader, &log.damage);
     warn_of_damage(reader->profile, &chunks, &log.damage);
@@ -206,7 +213,7 @@ void reader_add_log(struct reader *reader, const char *path) {
     chunk_reader_deinit(&chunks);
     ARRAY_FOR_EACH(stream, &log.streams) {
         map_deinit(&stream->ids);
-        free(stream->stacks.items);
+        stack_ids_deinit(&stream->stacks);
     }
     free(log.streams.items);
     map_deinit(&log.stream_index);

@@ -5,22 +5,16 @@
 
 #include "dump/read/fields.h"
 #include "dump/read/reader.h"
+#include "dump/read/stack_ids.h"
 
 // The series of ids in a stream.
-enum id_series { ID_THREAD, ID_MODULE, ID_FRAME, ID_STACK };
+enum id_series { ID_THREAD, ID_MODULE, ID_FRAME };
 
 struct log_damage {
     const char *path;
     uint64_t damaged_records, missing_chunks, undefined_ids, repeated_chunks;
-    unsigned modes; // a bit for each enum log_mode that it holds
-};
-
-// What a stack's id stands for. Reading time goes to cache misses, so all that a sample needs is
-// here.
-struct defined_stack {
-    uint32_t stack;
-    uint32_t last_entry; // that a sample of it went to, or NONE
-    bool is_cut;         // its outer frames were lost
+    uint64_t effort, most_effort; // see limits_most_effort
+    unsigned modes;               // a bit for each enum log_mode that it holds
 };
 
 struct stream {
@@ -34,11 +28,7 @@ struct stream {
     uint64_t earlier_cpu_ns, earlier_profiler_cpu_ns, earlier_startup_cpu_ns; // from those
     uint32_t next_sequence;
     struct map ids; // (series, id) -> row
-
-    // The first `unbroken_stack_count` have the ids 1, 2, 3... Those after a gap are found in
-    // `ids`.
-    ARRAY(struct defined_stack) stacks;
-    uint32_t unbroken_stack_count;
+    struct stack_ids stacks;
 
     // These two start afresh in each chunk.
     uint64_t sample_at_ns;
