@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "channel/labels.h"
+#include "machine.h"
 
 // No other thread writes these, so a signal handler is all that they must be ordered against.
 #define OWN_LOAD(word) atomic_load_explicit(word, memory_order_relaxed)
@@ -29,15 +30,6 @@ static inline void label_stack_cut(struct label_stack *stack, uint32_t used) {
               OWN_LOAD(&stack->dropped) + (uint32_t)(depth - label_stack_depth(stack)));
 }
 
-static inline void label_stack_pop(struct label_stack *stack) {
-    uint32_t overflow = OWN_LOAD(&stack->overflow);
-    const struct label *top = label_stack_top(stack);
-    if (overflow)
-        OWN_STORE(&stack->overflow, overflow - 1);
-    else if (top)
-        OWN_STORE(&stack->used, label_start(stack->bytes, top));
-}
-
 static inline void label_stack_pop_to(struct label_stack *stack, size_t depth) {
     const struct label *top = label_stack_top(stack);
     size_t stored = top ? top->depth : 0;
@@ -48,23 +40,32 @@ static inline void label_stack_pop_to(struct label_stack *stack, size_t depth) {
         OWN_STORE(&stack->used, label_start(stack->bytes, top));
 }
 
-// Names are short, and a sanitizer's memcpy would take a stack at a reused address for a race.
+enum { SHORT_TEXT_BYTES = 32 };
+
+// Two moves that overlap. The type has `bytes` or fewer, and at least half as many.
+#define COPY_BY_ENDS(type, to, from, bytes) \
+    (*(type *)(to) = *(const type *)(from), \
+     ((type *)((to) + (bytes)))[-1] = ((const type *)((from) + (bytes)))[-1])
+
+// Not memcpy: under a sanitizer that would take a stack at a reused address for a race.
 static inline __attribute__((always_inline)) void copy_text(uint8_t *to, const char *from,
                                                             size_t bytes) {
+    typedef uint8_t __attribute__((vector_size(16), aligned(1), may_alias)) sixteen;
     typedef uint64_t __attribute__((aligned(1), may_alias)) eight;
     typedef uint32_t __attribute__((aligned(1), may_alias)) four;
-    if (bytes >= 8) {
-        for (size_t at = 0; at < bytes - 8; at += 8)
-            *(volatile eight *)(to + at) = *(const eight *)(from + at);
-        *(eight *)(to + bytes - 8) = *(const eight *)(from + bytes - 8);
-    } else if (bytes >= 4) {
-        *(four *)to = *(const four *)from;
-        *(four *)(to + bytes - 4) = *(const four *)(from + bytes - 4);
-    } else if (bytes > 0) {
-        to[0] = (uint8_t)from[0];
-        to[bytes / 2] = (uint8_t)from[bytes / 2];
-        to[bytes - 1] = (uint8_t)from[bytes - 1];
-    }
+    typedef uint16_t __attribute__((aligned(1), may_alias)) two;
+    if (bytes > SHORT_TEXT_BYTES)
+        arch_copy(to, from, bytes);
+    else if (bytes >= 8 && bytes <= 16)
+        COPY_BY_ENDS(eight, to, from, bytes);
+    else if (bytes >= 4 && bytes < 8)
+        COPY_BY_ENDS(four, to, from, bytes);
+    else if (bytes > 16)
+        COPY_BY_ENDS(sixteen, to, from, bytes);
+    else if (bytes >= 2)
+        COPY_BY_ENDS(two, to, from, bytes);
+    else if (bytes == 1)
+        *to = (uint8_t)*from;
 }
 
 struct new_label {
@@ -89,32 +90,38 @@ write_label(uint8_t *start, uint8_t *end, const struct new_label *from, size_t d
     label->depth = (uint16_t)depth;
 }
 
+// A signal handler that pushes meanwhile writes to the same room, and then this fails. Only a
+// sample in that instant could see the handler's name in place of this one.
+static inline __attribute__((always_inline)) bool
+label_stack_try_push(struct label_stack *stack, const struct new_label *label, size_t start,
+                     size_t end, size_t depth) {
+    uint32_t seen = OWN_LOAD(&stack->push_count) + 1;
+    OWN_STORE(&stack->push_count, seen);
+    atomic_signal_fence(memory_order_seq_cst);
+    write_label(stack->bytes + start, stack->bytes + end, label, depth + 1);
+    atomic_signal_fence(memory_order_seq_cst);
+    if (__builtin_expect(OWN_LOAD(&stack->push_count) != seen, 0))
+        return false;
+    OWN_STORE(&stack->used, (uint32_t)end);
+    atomic_signal_fence(memory_order_seq_cst);
+    if (__builtin_expect(OWN_LOAD(&stack->push_count) == seen, 1))
+        return true;
+    OWN_STORE(&stack->used, (uint32_t)start);
+    return false;
+}
+
 // Returns the depth before. The texts must not pass MOST_LABEL_TEXT_BYTES.
-static inline __attribute__((always_inline)) size_t
-label_stack_push(struct label_stack *stack, const struct new_label *label) {
+static inline size_t label_stack_push(struct label_stack *stack, const struct new_label *label) {
     size_t depth = label_stack_depth(stack);
     uint32_t start = OWN_LOAD(&stack->used), overflow = OWN_LOAD(&stack->overflow);
     uint32_t end = start + label_bytes(label->name_bytes, label->file_bytes);
     OWN_STORE(&stack->dropped, 0);
-    if (__builtin_expect(overflow || end > LABEL_STACK_BYTES, 0)) {
+    if (overflow || end > LABEL_STACK_BYTES)
         OWN_STORE(&stack->overflow, overflow + (overflow < UINT32_MAX));
-        return depth;
-    }
-
-    // A signal handler that pushes meanwhile writes to the same room, and then this begins again.
-    // Only a sample in that instant could see the handler's name in place of this one.
-    for (uint32_t seen;; OWN_STORE(&stack->used, start)) {
-        OWN_STORE(&stack->push_count, seen = OWN_LOAD(&stack->push_count) + 1);
-        atomic_signal_fence(memory_order_seq_cst);
-        write_label(stack->bytes + start, stack->bytes + end, label, depth + 1);
-        atomic_signal_fence(memory_order_seq_cst);
-        if (__builtin_expect(OWN_LOAD(&stack->push_count) != seen, 0))
+    else
+        while (!label_stack_try_push(stack, label, start, end, depth))
             continue;
-        OWN_STORE(&stack->used, end);
-        atomic_signal_fence(memory_order_seq_cst);
-        if (__builtin_expect(OWN_LOAD(&stack->push_count) == seen, 1))
-            return depth;
-    }
+    return depth;
 }
 
 #endif

@@ -21,9 +21,8 @@ static struct label *label_below(const struct label_stack *stack, const struct l
     return label_ending_at(stack->bytes, label_start(stack->bytes, label));
 }
 
-// A signal handler that interrupts this must not do the same: it would
-// write over the labels that are being read. A mark at or below the present frame was jumped out
-// of.
+// A signal handler that interrupts this must not do the same: it would write over the labels that
+// are being read. A mark at or below the present frame is that of a call which was jumped out of.
 static void drop_abandoned(struct label_stack *stack, uintptr_t position) {
     static __thread _Atomic uintptr_t busy_frame __attribute__((tls_model("initial-exec")));
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
@@ -49,38 +48,40 @@ static void drop_earlier_visit(struct label_stack *stack, uintptr_t frame, uintp
         label_stack_cut(stack, label_start(stack->bytes, first));
 }
 
-__attribute__((noinline)) static struct label_stack *prepare_push(uintptr_t frame, uintptr_t site) {
+__attribute__((noinline)) static size_t push(const char *name, size_t length, void *frame,
+                                             void *return_address, void *site) {
     if (!this_thread.labels && !this_thread.may_not_have_labels &&
         (presence_get() != PRESENCE_ABSENT || session_prepare()))
         threads_map_labels();
     struct label_stack *stack = own_stack();
-    if (stack) {
-        drop_abandoned(stack, frame);
-        drop_earlier_visit(stack, frame, site);
-    }
-    return stack;
-}
-
-static bool has_witness(const struct label_stack *stack) {
-    const struct label *top = label_stack_top(stack);
-    return top && top->witness;
-}
-
-static inline __attribute__((always_inline)) size_t
-push(const char *name, size_t length, void *frame, void *return_address, void *site) {
-    struct label_stack *stack = own_stack();
-    if (__builtin_expect(!stack || has_witness(stack), 0) &&
-        !(stack = prepare_push((uintptr_t)frame, (uintptr_t)site)))
+    if (!stack)
         return 0;
-    struct new_label label = {.frame = (uintptr_t)frame,
-                              .site = (uintptr_t)site,
-                              .return_address = (uintptr_t)return_address,
-                              .name = name,
-                              .name_bytes = MIN(length, MOST_LABEL_TEXT_BYTES)};
-    return label_stack_push(stack, &label);
+    drop_abandoned(stack, (uintptr_t)frame);
+    drop_earlier_visit(stack, (uintptr_t)frame, (uintptr_t)site);
+    return label_stack_push(
+        stack, &(struct new_label){(uintptr_t)frame, (uintptr_t)site, (uintptr_t)return_address,
+                                   .name = name, .name_bytes = MIN(length, MOST_LABEL_TEXT_BYTES)});
+}
+
+// Nearly every call finds the stack so, and then takes a path that needs no frame of its own.
+static inline __attribute__((always_inline)) bool is_undisturbed(const struct label_stack *stack,
+                                                                 const struct label *top) {
+    return __builtin_expect(
+        !(OWN_LOAD(&stack->overflow) | OWN_LOAD(&stack->dropped)) && !(top && top->witness), 1);
 }
 
 size_t labels_push(const char *name, size_t length, void *frame, void *return_address) {
+    struct label_stack *stack = own_stack();
+    if (__builtin_expect(stack && length <= SHORT_TEXT_BYTES, 1)) {
+        size_t start = OWN_LOAD(&stack->used), end = start + label_bytes(length, 0);
+        const struct label *top = start ? (const struct label *)(stack->bytes + start) - 1 : NULL;
+        size_t depth = top ? top->depth : 0;
+        struct new_label label = {(uintptr_t)frame, (uintptr_t)__builtin_return_address(0),
+                                  (uintptr_t)return_address, .name = name, .name_bytes = length};
+        if (is_undisturbed(stack, top) && end <= LABEL_STACK_BYTES &&
+            label_stack_try_push(stack, &label, start, end, depth))
+            return depth;
+    }
     return push(name, length, frame, return_address, __builtin_return_address(0));
 }
 
@@ -108,29 +109,37 @@ static uintptr_t find_witness(const struct label *label, uintptr_t position) {
 
 // A pop may be meant for a label that was dropped. It is, when the label that is left belongs to
 // another function that is still running.
-__attribute__((noinline)) static bool is_pop_for_dropped(struct label_stack *stack,
-                                                         uintptr_t frame) {
+__attribute__((noinline)) static void pop(struct label_stack *stack, uintptr_t frame) {
     drop_abandoned(stack, frame);
     const struct label *top = label_stack_top(stack);
     uint32_t dropped = OWN_LOAD(&stack->dropped);
-    bool is_so = dropped > 0 && top && is_on_own_stack(frame) && find_witness(top, frame);
-    OWN_STORE(&stack->dropped, is_so ? dropped - 1 : 0);
-    return is_so;
+    bool is_for_dropped = dropped > 0 && top && is_on_own_stack(frame) && find_witness(top, frame);
+    OWN_STORE(&stack->dropped, is_for_dropped ? dropped - 1 : 0);
+    if (!is_for_dropped)
+        label_stack_pop_to(stack, MAX(label_stack_depth(stack), 1) - 1);
 }
 
 void labels_pop(void *frame) {
     struct label_stack *stack = own_stack();
-    if (stack && !((has_witness(stack) || OWN_LOAD(&stack->dropped)) &&
-                   is_pop_for_dropped(stack, (uintptr_t)frame)))
-        label_stack_pop(stack);
+    const struct label *top = stack ? label_stack_top(stack) : NULL;
+    if (top && is_undisturbed(stack, top))
+        OWN_STORE(&stack->used, label_start(stack->bytes, top));
+    else if (stack)
+        pop(stack, (uintptr_t)frame);
+}
+
+__attribute__((noinline)) static void pop_to(struct label_stack *stack, size_t depth) {
+    drop_abandoned(stack, (uintptr_t)__builtin_frame_address(0));
+    label_stack_pop_to(stack, depth);
 }
 
 void labels_pop_to(size_t depth) {
     struct label_stack *stack = own_stack();
-    if (stack && has_witness(stack))
-        drop_abandoned(stack, (uintptr_t)__builtin_frame_address(0));
-    if (stack)
-        label_stack_pop_to(stack, depth);
+    const struct label *top = stack ? label_stack_top(stack) : NULL;
+    if (top && is_undisturbed(stack, top) && top->depth == depth + 1)
+        OWN_STORE(&stack->used, label_start(stack->bytes, top));
+    else if (stack)
+        pop_to(stack, depth);
 }
 
 void labels_before_jump(uintptr_t target) {
