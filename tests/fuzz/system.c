@@ -70,10 +70,10 @@ __attribute__((alias("__wrap_open"))) int __wrap_open64(const char *, int, mode_
 __attribute__((alias("__wrap_fopen"))) FILE *__wrap_fopen64(const char *, const char *);
 
 struct logged_stack samples_unwind(struct slot *slot, const struct capture *capture,
-                                   uint32_t known_registers) {
-    (void)slot, (void)known_registers;
-    fuzz_touch(capture->stack, capture->segments[0].bytes);
-    return (struct logged_stack){0, LOG_WALK_WHOLE};
+                                   uint32_t known_registers, enum own_frames own) {
+    (void)slot, (void)known_registers, (void)own;
+    fuzz_touch(capture->bytes, capture_label_bytes(capture->labels) + capture->segments[0].bytes);
+    return (struct logged_stack){.end = LOG_WALK_WHOLE};
 }
 
 // A jitdump's name holds the process's id, for which the input has an @.
@@ -115,7 +115,8 @@ static void read_proc_text(struct fuzz_bytes text) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static struct channel channel = {.settings.stack_limit_bytes = 4096};
+    static struct channel channel = {
+        .settings = {.stacks = STACKS_NATIVE, .stack_limit_bytes = 4096}};
     shared = &channel;
     if (size == 0)
         return 0;

@@ -43,11 +43,20 @@ def descriptor_count(task: Path) -> int:
         return 0
 
 
+def resident_kib(process: Path) -> int:
+    """Anonymous memory, but for the pool, which shows as a mapping that a fork wipes.
+
+    Its size is fixed, and how much of it has been touched follows the worst delay so far."""
+    mappings = re.findall(r"^Anonymous: +(\d+).*?^VmFlags:([^\n]*)",
+                          (process / "smaps").read_text(), re.MULTILINE | re.DOTALL)
+    return sum(int(kib) for kib, flags in mappings if "wf" not in flags.split())
+
+
 def measure(pid: int) -> dict[str, int]:
     """The worker has a table of descriptors of its own, so those of all threads are added up."""
     process = Path(f"/proc/{pid}")
     status = dict(line.split(":", 1) for line in (process / "status").read_text().splitlines())
-    return {"resident KiB": int(status["RssAnon"].split()[0]),
+    return {"resident KiB": resident_kib(process),
             "mapped KiB": int(status["VmSize"].split()[0]),
             "mappings": (process / "maps").read_bytes().count(b"\n"),
             "timers": (process / "timers").read_text().count("signal:"),
