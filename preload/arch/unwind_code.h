@@ -14,6 +14,7 @@ struct arch_site {
     uint8_t before[8], after[16];
 };
 
+// From the least to the most particular.
 enum arch_site_kind {
     ARCH_SITE_NONE,
     ARCH_SITE_DIRECT_CALL,

@@ -72,6 +72,17 @@ static enum step_status recover(const struct program *program, struct recovery r
     return state_explain_gap(state, *value);
 }
 
+// glibc's lazy binding on aarch64 leaves out the record that the linker's stub has pushed, and so
+// finds its return address above the CFA.
+static bool omits_record(const struct program *program) {
+    struct recovery recovery = program->registers[program->return_register];
+    const struct operation *operations = &program->operations[recovery.first];
+    return ARCH_HAS_LINK_REGISTER && !program->is_signal_frame &&
+           recovery.kind == RECOVERY_ADDRESS && recovery.count == 2 &&
+           operations[0].code == DW_OP_call_frame_cfa && operations[1].code == DW_OP_plus_uconst &&
+           operations[1].operand == ARCH_RECORD_RETURN_ADDRESS;
+}
+
 static enum step_status step_by_program(struct frame_state *state, const struct program *program) {
     uintptr_t cfa, value;
     enum step_status status = recover(program, program->cfa, state, NULL, &cfa);
@@ -91,6 +102,8 @@ static enum step_status step_by_program(struct frame_state *state, const struct 
         else
             state_forget(&caller, number);
     }
+    if (omits_record(program))
+        state_set(&caller, ARCH_STACK_POINTER, cfa + ARCH_RECORD_END);
     if (!state_knows(&caller, program->return_register))
         return STEP_UNKNOWN_REGISTER;
     state_return_to(&caller, caller.registers[program->return_register]);

@@ -21,6 +21,9 @@ struct unwind_tables {
     struct entry_reader loaded_reader; // kept, since most entries share one CIE
     struct file_tables files[FILE_TABLE_COUNT];
     struct ehabi_tables ehabi; // asked last, since it is the least exact
+    uintptr_t entry_address;   // the routine that begins a process, if the image has one
+    size_t entry_bytes;
+    bool has_read_entry;
     ElfW(Phdr) segments[];
 };
 
@@ -169,13 +172,17 @@ static bool starts_function(struct unwind_tables *tables, uintptr_t address) {
     return rule.function_offset == 1;
 }
 
-// The loader's entry point has no unwind entry.
-static bool is_in_process_entry(const struct layout *layout, uintptr_t address) {
-    uintptr_t pointer = layout_entry_point(layout), entry = arch_code_address(pointer);
-    uint8_t code[ARCH_ENTRY_BYTES];
-    return entry != 0 && address - entry < sizeof code &&
-           layout_read(layout, entry, code, sizeof code) &&
-           address - entry < arch_process_entry_bytes(code, pointer);
+// The loader's entry point has no unwind entry, or one that does not call it a root.
+static bool is_in_process_entry(struct unwind_tables *tables, uintptr_t address) {
+    if (!tables->has_read_entry && tables->layout.is_attached) {
+        uintptr_t pointer = layout_entry_point(&tables->layout);
+        uint8_t code[ARCH_ENTRY_BYTES];
+        tables->has_read_entry = true;
+        tables->entry_address = arch_code_address(pointer);
+        if (pointer != 0 && layout_read(&tables->layout, tables->entry_address, code, sizeof code))
+            tables->entry_bytes = arch_process_entry_bytes(code, pointer);
+    }
+    return address - tables->entry_address < tables->entry_bytes;
 }
 
 // False when the code cannot be read.
@@ -184,10 +191,16 @@ static bool judge_site(const struct layout *layout, uintptr_t address, enum arch
     struct arch_site site;
     if (!layout_read(layout, address - sizeof site.before, &site, sizeof site))
         return false;
+    *kind = arch_judge_site(&site, address, target);
+    if (ARCH_MODE_BIT == 0)
+        return true;
     // A rule serves its address whatever the instruction set.
-    *kind = arch_judge_site(&site, address | ARCH_MODE_BIT, target);
-    if (ARCH_MODE_BIT != 0 && *kind == ARCH_SITE_NONE)
-        *kind = arch_judge_site(&site, address, target);
+    uintptr_t other_target;
+    enum arch_site_kind other = arch_judge_site(&site, address | ARCH_MODE_BIT, &other_target);
+    if (other > *kind) {
+        *kind = other;
+        *target = other_target;
+    }
     return true;
 }
 
@@ -248,8 +261,7 @@ const struct rule *lookup_miss(struct unwind_tables *tables, uintptr_t pointer,
     struct rule rule;
     if (!find_rule(tables, address - is_return_address, &program, &rule))
         return &UNKNOWN;
-    if (rule.kind == RULE_MISSING &&
-        is_in_process_entry(&tables->layout, address - is_return_address))
+    if (is_in_process_entry(tables, address - is_return_address))
         rule.kind = RULE_ROOT;
     if (is_return_address)
         judge_return_address(tables, address, &rule);
@@ -274,8 +286,10 @@ bool unwind_tables_function_start(struct unwind_tables *tables, uintptr_t addres
                                   uintptr_t *start) {
     // The walk has just cached one of the two.
     const struct rule *rule = rule_cache_slot(&tables->cache, rule_key(address + 1, true));
-    if (rule->function_offset == 0)
+    if (rule->function_offset == 0) {
+        address &= ~(uintptr_t)ARCH_MODE_BIT;
         rule = lookup_rule(tables, address, false);
+    }
     *start = address + 1 - rule->function_offset;
     return rule->function_offset != 0;
 }

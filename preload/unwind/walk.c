@@ -185,8 +185,11 @@ static enum log_walk_end check_progress(struct walk *walk, const struct unwind_f
     if (sp <= frame->stack_pointer && ++walk->steps_without_rise > MAX_STEPS_WITHOUT_RISE)
         return LOG_WALK_BAD_STACK;
     // An interrupted frame is worth having even when its stack was not copied.
-    if (walk->state.is_return_address && !state_segment(&walk->state, sp, 0))
-        return LOG_WALK_BAD_STACK;
+    if (walk->state.is_return_address && !state_segment(&walk->state, sp, 0)) {
+        // The return address may have been far below the end of its frame.
+        state_set(&walk->state, ARCH_STACK_POINTER, frame->stack_pointer);
+        return end_for(state_explain_gap(&walk->state, sp));
+    }
     return LOG_WALK_WHOLE;
 }
 

@@ -25,6 +25,9 @@ enum {
     ARCH_RECORD_END = 16,
     ARCH_MAX_BYTES_ABOVE_RETURN = 4096,
     ARCH_CALL_ALIGNMENT = 16,
+
+    // The code of a prologue before it saves the link register.
+    ARCH_MAX_PRELUDE_BYTES = 24,
 };
 
 // x19 to x28.

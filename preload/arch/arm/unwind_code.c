@@ -7,17 +7,19 @@ enum arch_site_kind arch_judge_site(const struct arch_site *site, uintptr_t poin
                                     uintptr_t *target) {
     *target = 0;
     enum arch_site_kind kind = decode_special_site(site, pointer, target);
-    if (kind == ARCH_SITE_SIGNAL_RETURN || kind == ARCH_SITE_THREAD_EXIT)
+    if (kind == ARCH_SITE_SIGNAL_RETURN)
         return kind;
     for (size_t size = MAX_INSTRUCTION_BYTES; size > 0; size -= ARCH_INSTRUCTION_ALIGNMENT) {
         struct instruction in;
         if (!decode_instruction(site_from(site, size), pointer - size, &in) || in.size != size ||
             !instruction_calls(&in))
             continue;
+        if (kind == ARCH_SITE_THREAD_EXIT)
+            return kind;
         *target = in.target;
         return in.flow == FLOW_CALL ? ARCH_SITE_DIRECT_CALL : ARCH_SITE_INDIRECT_CALL;
     }
-    return kind;
+    return kind == ARCH_SITE_COROUTINE_EXIT ? kind : ARCH_SITE_NONE;
 }
 
 // The size of the code up to its first jump, return or saving of the link register, which `*last`

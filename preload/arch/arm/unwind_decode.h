@@ -38,6 +38,7 @@ struct instruction {
     uint8_t size, condition;
     uint8_t if_then; // the conditions that Thumb's IT gives to the instructions after it
     uint8_t flow, through;
+    bool is_switch; // `target` is only the first of its cases
     uint8_t effect, base, index, count, registers[16];
     int32_t offset, writeback;
     uintptr_t target; // a code pointer

@@ -4,6 +4,7 @@
 #include <dwarf.h>
 
 #include "arch/arm/unwind_fallback.h"
+#include "arch/arm/unwind_trace.h"
 #include "unwind/fallback.h"
 #include "unwind/lookup.h"
 #include "unwind/step.h"
@@ -34,14 +35,17 @@ static bool agrees(const struct program *program, const struct arch_frame *frame
 bool arch_doubts_rule(unwind_read_memory *read_code, uintptr_t pointer,
                       const struct program *program, bool is_for_calls_only) {
     struct arch_frame frame = {.kind = ARCH_FRAME_UNKNOWN};
-    if (read_code)
+    // DWARF that knows of a frame can have missed only its epilogue.
+    if (read_code && (is_for_calls_only || describes_no_frame(program)))
         frame = arch_trace_frame(read_code, pointer, false);
+    else if (read_code)
+        frame = trace_nearby_return(read_code, pointer);
     if (frame.kind == ARCH_FRAME_FOLLOWED && agrees(program, &frame))
         return false;
     if (is_for_calls_only && !describes_no_frame(program))
         return !frame.is_in_body;
-    return frame.kind == ARCH_FRAME_FOLLOWED && !frame.is_end_in_doubt &&
-           (frame.is_at_edge || describes_no_frame(program));
+    return frame.kind == ARCH_FRAME_FOLLOWED &&
+           (describes_no_frame(program) || (frame.is_at_edge && !frame.is_end_in_doubt));
 }
 
 enum step_status arch_step_doubtfully(struct evidence *evidence, const struct unwind_module *module,

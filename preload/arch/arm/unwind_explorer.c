@@ -93,7 +93,7 @@ static bool advance(struct explorer *explorer) {
     // The low five bits shift up: each gives a condition its last bit, and a 1 marks their end.
     unsigned block = path->if_then;
     path->if_then = (uint8_t)(block & 7 ? (block & 0xe0) | ((block << 1) & 0x1f) : in->if_then);
-    explorer->is_incomplete |= in->flow == FLOW_INDIRECT_JUMP;
+    explorer->is_incomplete |= in->flow == FLOW_INDIRECT_JUMP || in->is_switch;
     if (in->flow != FLOW_JUMP)
         return in->flow == FLOW_NEXT || instruction_calls(in);
 
@@ -109,20 +109,22 @@ static bool advance(struct explorer *explorer) {
     return true;
 }
 
-void explorer_begin(struct explorer *explorer, const struct path *first) {
+void explorer_begin(struct explorer *explorer, const struct path *first, size_t max_steps) {
     explorer->path = *first;
-    explorer->is_incomplete = false;
+    explorer->max_steps = max_steps;
+    explorer->is_incomplete = explorer->is_abandoned = false;
     explorer->steps = explorer->pending_count = explorer->target_count = 0;
     for (size_t i = 0; i < TARGET_SLOTS; i++)
         explorer->targets[i] = 0;
 }
 
 bool explorer_next(struct explorer *explorer) {
-    if (explorer->steps == MAX_STEPS) {
+    if (explorer->steps == explorer->max_steps) {
         explorer->is_incomplete = true;
         return false;
     }
-    bool is_live = explorer->steps++ == 0 || advance(explorer);
+    bool is_live = explorer->steps++ == 0 || (!explorer->is_abandoned && advance(explorer));
+    explorer->is_abandoned = false;
     while (!is_live || !fetch(explorer)) {
         if (explorer->pending_count == 0)
             return false;

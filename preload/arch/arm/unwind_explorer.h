@@ -24,10 +24,11 @@ struct code_window {
 struct explorer {
     struct path path; // as it is before `instruction`
     struct instruction instruction;
+    bool is_abandoned;  // set it to leave this path
     bool is_incomplete; // a bound or an indirect jump has hidden some path
 
     struct code_window window;
-    size_t steps, pending_count, target_count;
+    size_t steps, max_steps, pending_count, target_count;
     struct path pending[MAX_PENDING_PATHS];
     uint32_t targets[TARGET_SLOTS];
 };
@@ -38,7 +39,7 @@ void code_window_init(struct code_window *window, unwind_read_memory *read_code)
 struct cursor code_window_at(struct code_window *window, uintptr_t pointer);
 
 // The explorer's window must be ready.
-void explorer_begin(struct explorer *explorer, const struct path *first);
+void explorer_begin(struct explorer *explorer, const struct path *first, size_t max_steps);
 
 // Moves to the next instruction of this path, or else of another. False when none is left.
 bool explorer_next(struct explorer *explorer);

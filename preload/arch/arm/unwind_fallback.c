@@ -6,6 +6,9 @@
 #include "unwind/scan.h"
 #include "unwind/step.h"
 
+// What following a function's code counts for, against the bound on a walk's scans.
+enum { WORDS_PER_TRACE = 64 };
+
 static bool is_in_stack(const struct arch_frame *frame) {
     return frame->return_register == ARCH_REGISTER_COUNT;
 }
@@ -51,7 +54,7 @@ struct caller_shape {
     struct arch_frame frame;
 };
 
-static struct caller_shape shape_of(const struct evidence *evidence, uintptr_t pointer) {
+static struct caller_shape shape_of(struct evidence *evidence, uintptr_t pointer) {
     const struct unwind_module *module = evidence_module(evidence, pointer - 1);
     struct caller_shape shape = {.rule = *step_find_rule(evidence->space, module, pointer, true)};
     if (shape.rule.kind == RULE_PLAIN) {
@@ -60,6 +63,7 @@ static struct caller_shape shape_of(const struct evidence *evidence, uintptr_t p
         shape.record_offset = (int64_t)shape.rule.cfa_offset + shape.rule.frame_pointer_offset;
     } else if (shape.rule.kind == RULE_MISSING &&
                code_memo_site(evidence->space, module, pointer).kind != ARCH_SITE_SIGNAL_RETURN) {
+        evidence->words_scanned += WORDS_PER_TRACE;
         shape.frame = code_memo_frame(evidence->space, module, pointer, true);
         shape.needs_sp = shape.frame.kind == ARCH_FRAME_FOLLOWED &&
                          shape.frame.base_register == ARCH_STACK_POINTER;

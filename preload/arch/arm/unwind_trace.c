@@ -1,5 +1,7 @@
 // Finds a function's frame from its code. Every path to a return takes the same frame off the
 // stack, so any one will do. Where none is found, the prologue tells what was put on.
+#include "arch/arm/unwind_trace.h"
+
 #include "arch/arm/unwind_explorer.h"
 
 enum {
@@ -8,7 +10,7 @@ enum {
     // saves the link register for the loader, is shorter than the second.
     MAX_FUNCTION_BYTES = 16 << 10,
     STUB_HEAD_BYTES = 24,
-    MAX_PROLOGUE_INSTRUCTIONS = 32,
+    MAX_EDGE_STEPS = 32, // in a prologue or an epilogue
 
     SP = ARCH_STACK_POINTER,
     LR = ARCH_LINK_REGISTER,
@@ -29,8 +31,7 @@ static void note_saved(struct arch_frame *frame, size_t index, int64_t offset) {
     frame->saved_offsets[index] = (int16_t)distance;
 }
 
-// The frame that a path has taken off when it leaves for `destination`. A call that never returns
-// lets a path run on into the next function, whose return address then lies below the stack.
+// The frame that a path has taken off when it leaves for `destination`.
 static struct arch_frame frame_left_by(const struct path *path, struct value destination) {
     struct value sp = path->values[SP];
     struct arch_frame frame = {.kind = ARCH_FRAME_FOLLOWED,
@@ -66,29 +67,44 @@ static struct arch_frame frame_left_by(const struct path *path, struct value des
     return frame;
 }
 
+// After an epilogue, any jump is a tail call.
+static bool has_popped_link(const struct path *path) {
+    struct value link = path->values[LR], sp = path->values[SP];
+    struct value slot = link.kind == VALUE_LOADED ? link : path->spills[LR];
+    return link.kind != VALUE_LOST && slot.kind != VALUE_LOST && value_is_from(sp, slot.base) &&
+           sp.offset > slot.offset;
+}
+
+static bool leaves_function(const struct path *path, const struct instruction *in) {
+    return in->flow == FLOW_RETURN || in->flow == FLOW_STUB ||
+           ((in->flow == FLOW_JUMP || in->flow == FLOW_INDIRECT_JUMP) && has_popped_link(path));
+}
+
 static struct arch_frame follow_to_return(struct explorer *explorer, uintptr_t pointer,
-                                          bool is_return_address, bool *is_in_body) {
+                                          bool is_return_address, size_t max_steps) {
     struct path first = path_begin(pointer);
     first.is_after_call = is_return_address;
     if (is_return_address)
         first.values[LR].kind = VALUE_LOST;
-    for (explorer_begin(explorer, &first); explorer_next(explorer);) {
+    struct arch_frame frame = UNKNOWN;
+    bool is_in_body = false;
+    explorer_begin(explorer, &first, max_steps);
+    while (frame.kind == ARCH_FRAME_UNKNOWN && explorer_next(explorer)) {
         const struct instruction *in = &explorer->instruction;
-        *is_in_body |= instruction_calls(in) && value_is_first(explorer->path.values[SP], SP) &&
-                       explorer->path.spills[LR].kind == VALUE_LOST;
-        if (in->flow != FLOW_RETURN && in->flow != FLOW_STUB && in->flow != FLOW_INDIRECT_JUMP)
-            continue;
-        struct path path = explorer->path;
-        path_apply(&path, in);
-        struct value destination = path_value(&path, in->flow == FLOW_RETURN ? in->through : LR);
-        // Another jump is a tail call if it follows an epilogue, and otherwise may be a switch.
-        if (in->flow == FLOW_INDIRECT_JUMP && destination.kind != VALUE_LOADED)
-            continue;
-        struct arch_frame frame = frame_left_by(&path, destination);
-        if (frame.kind != ARCH_FRAME_UNKNOWN)
-            return frame;
+        const struct path *path = &explorer->path;
+        is_in_body |= instruction_calls(in) && value_is_first(path->values[SP], SP) &&
+                      path->spills[LR].kind == VALUE_LOST;
+        // A call that never returns lets a path run on into the next function.
+        explorer->is_abandoned = instruction_saves_link(in) && path->values[LR].kind == VALUE_LOST;
+        if (leaves_function(path, in)) {
+            struct path left = *path;
+            path_apply(&left, in);
+            frame =
+                frame_left_by(&left, path_value(&left, in->flow == FLOW_RETURN ? in->through : LR));
+        }
     }
-    return UNKNOWN;
+    frame.is_in_body = is_in_body;
+    return frame;
 }
 
 // The frame that a path has put on since its prologue, in terms of the registers at its end.
@@ -121,7 +137,25 @@ static struct arch_frame frame_built_by(const struct path *path, enum arch_frame
     return frame;
 }
 
-// The last instruction up to `pointer` that saves the link register, or 0.
+static bool grows_stack(const struct instruction *in) {
+    return in->condition == CONDITION_ALWAYS && in->base == SP &&
+           (in->effect == EFFECT_STORE ? in->writeback < 0
+                                       : in->effect == EFFECT_SUBTRACT && in->registers[0] == SP);
+}
+
+// The stack may have grown in the few instructions before the one that saves the link register.
+static uintptr_t widen_prologue(struct code_window *window, uintptr_t start, size_t step) {
+    struct instruction in;
+    for (uintptr_t at = start - step, end = at - ARCH_MAX_PRELUDE_BYTES; at != end; at -= step) {
+        if (!decode_instruction(code_window_at(window, at), at, &in) || in.flow != FLOW_NEXT)
+            break;
+        if (grows_stack(&in))
+            start = at;
+    }
+    return start;
+}
+
+// Where the last prologue up to `pointer` that saves the link register begins, or 0.
 static uintptr_t find_prologue(struct code_window *window, uintptr_t pointer, size_t max_bytes) {
     size_t step = pointer & ARCH_MODE_BIT ? ARCH_INSTRUCTION_ALIGNMENT : MAX_INSTRUCTION_BYTES;
     struct instruction in;
@@ -129,7 +163,7 @@ static uintptr_t find_prologue(struct code_window *window, uintptr_t pointer, si
         if (!decode_instruction(code_window_at(window, at), at, &in))
             break;
         if (instruction_saves_link(&in))
-            return at;
+            return widen_prologue(window, at, step);
     }
     return 0;
 }
@@ -143,7 +177,7 @@ static struct arch_frame follow_from_prologue(struct explorer *explorer, uintptr
     struct arch_frame body = UNKNOWN;
     if (start != 0) {
         struct path first = path_begin(start);
-        for (explorer_begin(explorer, &first); explorer_next(explorer);) {
+        for (explorer_begin(explorer, &first, MAX_STEPS); explorer_next(explorer);) {
             const struct path *path = &explorer->path;
             const struct instruction *in = &explorer->instruction;
             if (path->pointer + (is_return_address ? in->size : 0) == pointer)
@@ -169,8 +203,8 @@ struct arch_frame arch_trace_frame(unwind_read_memory *read_code, uintptr_t poin
     struct cursor code = code_window_at(&explorer.window, pointer);
     if (cursor_left(&code) == 0)
         return UNKNOWN;
-    bool is_in_body = false;
-    struct arch_frame frame = follow_to_return(&explorer, pointer, is_return_address, &is_in_body);
+    struct arch_frame frame = follow_to_return(&explorer, pointer, is_return_address, MAX_STEPS);
+    bool is_in_body = frame.is_in_body;
     if (frame.kind == ARCH_FRAME_UNKNOWN) {
         frame = follow_from_prologue(&explorer, pointer, is_return_address, MAX_FUNCTION_BYTES);
     } else if (explorer.instruction.flow == FLOW_STUB && frame.return_register == LR) {
@@ -182,13 +216,19 @@ struct arch_frame arch_trace_frame(unwind_read_memory *read_code, uintptr_t poin
     return frame;
 }
 
+struct arch_frame trace_nearby_return(unwind_read_memory *read_code, uintptr_t pointer) {
+    struct explorer explorer;
+    code_window_init(&explorer.window, read_code);
+    return follow_to_return(&explorer, decode_complete_pointer(read_code, pointer), false,
+                            MAX_EDGE_STEPS);
+}
+
 size_t arch_prologue_depth(unwind_read_memory *read_code, uintptr_t start) {
     struct explorer explorer;
     struct path first = path_begin(start);
     code_window_init(&explorer.window, read_code);
     int64_t depth = 0;
-    for (explorer_begin(&explorer, &first);
-         explorer_next(&explorer) && explorer.steps <= MAX_PROLOGUE_INSTRUCTIONS;) {
+    for (explorer_begin(&explorer, &first, MAX_EDGE_STEPS); explorer_next(&explorer);) {
         struct value sp = explorer.path.values[SP], fp = explorer.path.values[ARCH_FRAME_POINTER];
         if (value_is_from(sp, SP) && value_is_from(fp, SP))
             depth = (int64_t)fp.offset - sp.offset;

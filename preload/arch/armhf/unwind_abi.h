@@ -25,6 +25,9 @@ enum {
     ARCH_RECORD_END = 8,
     ARCH_MAX_BYTES_ABOVE_RETURN = 16, // a variadic function first pushes r0 to r3
     ARCH_CALL_ALIGNMENT = 4,
+
+    // The code of a prologue before it saves the link register. Constants may lie before that.
+    ARCH_MAX_PRELUDE_BYTES = 4,
 };
 
 // r4 to r6, then r8 to r11.

@@ -207,7 +207,9 @@ static void decode_thumb_arithmetic(uint32_t word, struct instruction *in) {
         set_move(in, result, REGISTER_NONE);
 }
 
-static void decode_long_thumb(uint32_t word, uintptr_t pointer, struct instruction *in) {
+// `rest` is the code after the instruction.
+static void decode_long_thumb(uint32_t word, struct cursor rest, uintptr_t pointer,
+                              struct instruction *in) {
     unsigned base = field(word, 16, 4), first = field(word, 12, 4);
     bool is_load = field(word, 20, 1);
     if ((word & 0xf8008000) == 0xf0008000) {
@@ -217,7 +219,11 @@ static void decode_long_thumb(uint32_t word, uintptr_t pointer, struct instructi
     } else if ((word & 0xfe400000) == 0xe8000000) {
         decode_list(word, in);
     } else if ((word & 0xfff0ffe0) == 0xe8d0f000) { // TBB and TBH
-        in->flow = FLOW_INDIRECT_JUMP;
+        set_target(in, FLOW_JUMP, pointer + 4,
+                   2 * (int32_t)cursor_unsigned(&rest, 1 + field(word, 4, 1)));
+        in->is_switch = true;
+        if (base != PC || rest.has_failed)
+            in->flow = FLOW_INDIRECT_JUMP;
     } else if ((word & 0xfe400000) == 0xe8400000 && (word & 0x01200000)) { // LDRD and STRD
         set_access(in, is_load, base, directed(4 * field(word, 0, 8), field(word, 23, 1)),
                    field(word, 24, 1), field(word, 21, 1));
@@ -238,16 +244,23 @@ static void decode_long_thumb(uint32_t word, uintptr_t pointer, struct instructi
 }
 
 // Any instruction that writes the program counter is a jump.
-static void note_jump(struct instruction *in) {
+static void note_jump(struct instruction *in, uintptr_t pointer) {
     bool is_sum = in->effect == EFFECT_ADD || in->effect == EFFECT_SUBTRACT;
     bool is_load = in->effect == EFFECT_LOAD && in->count > 0;
     if (!(is_sum || is_load) || in->registers[is_load ? in->count - 1 : 0] != PC)
         return;
     in->through = PC;
-    if (is_load && in->count == 1 && in->base != SP)
+    if (is_sum && in->base == PC && in->index == IP) { // a linker's long branch
+        in->flow = FLOW_STUB;
+    } else if (is_sum && in->base == PC &&
+               !(pointer & ARCH_MODE_BIT)) { // into the code that follows
+        set_target(in, FLOW_JUMP, pointer, 8);
+        in->is_switch = true;
+    } else if (is_load && in->count == 1 && in->base != SP) {
         in->flow = in->base == IP || in->base == PC ? FLOW_STUB : FLOW_INDIRECT_JUMP;
-    else
+    } else {
         in->flow = is_load || in->base == LR ? FLOW_RETURN : FLOW_INDIRECT_JUMP;
+    }
 }
 
 bool decode_instruction(struct cursor code, uintptr_t pointer, struct instruction *in) {
@@ -258,11 +271,12 @@ bool decode_instruction(struct cursor code, uintptr_t pointer, struct instructio
     if (!is_thumb) {
         decode_arm(word, pointer, in);
     } else if (word >= FIRST_LONG_THUMB) {
-        decode_long_thumb(word << 16 | (uint32_t)cursor_unsigned(&code, 2), pointer, in);
+        word = word << 16 | (uint32_t)cursor_unsigned(&code, 2);
+        decode_long_thumb(word, code, pointer, in);
     } else {
         in->size = 2;
         decode_short_thumb(word, pointer, in);
     }
-    note_jump(in);
+    note_jump(in, pointer);
     return !code.has_failed && pointer % 4 != 2;
 }

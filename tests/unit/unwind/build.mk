@@ -1,12 +1,19 @@
 UNWIND_BENCH_LIBS := $(UNWIND_LIBS) -lunwind
 UNWIND_BENCH_SOURCES := tests/bench/unwind_bench.c tests/unit/unwind/self.c $(UNWIND_SOURCES)
 
-UNWIND_STEPPER_SOURCES := $(addprefix tests/unit/unwind/,self.c stepper.c) $(UNWIND_SOURCES)
-UNWIND_TEST_SOURCES := $(wildcard tests/unit/unwind/test_*.c) \
-	$(addprefix tests/unit/unwind/,main.c image.c oddities.S) $(UNWIND_STEPPER_SOURCES)
+# The folders of an architecture and of its family add tests, and the means to step a program.
+UNWIND_TEST_FOLDERS := tests/unit/unwind $(addprefix tests/unit/unwind/,$(ARCH) $(ARCH_FAMILY))
+UNWIND_STEPPER_SOURCES := $(UNWIND_SOURCES) \
+	$(addprefix tests/unit/unwind/,self.c stepper.c $(ARCH_FAMILY)/tracee.c)
+UNWIND_TEST_SOURCES := $(wildcard $(UNWIND_TEST_FOLDERS:=/test_*.c) $(UNWIND_TEST_FOLDERS:=/*.S)) \
+	$(addprefix tests/unit/unwind/,main.c image.c capture.c) $(UNWIND_STEPPER_SOURCES)
 
 UNIT_TESTS += $(BUILD)/tests/unwind
+check-unit: | $(BUILD)/tests/step-library
 check-e2e: $(BUILD)/tests/step-library
+
+$(BUILD)/obj/tests/unit/unwind/%.o: OWN_CFLAGS = $(PRELOAD_INCLUDES) -Itests \
+	-fasynchronous-unwind-tables
 
 $(BUILD)/tests/unwind: $(call objects,$(UNWIND_TEST_SOURCES))
 	@mkdir -p $(@D)

@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "self.h"
+#include "suites.h"
+#include "unwind/rule.h"
 
 size_t image_bytes_read;
 
@@ -22,18 +24,40 @@ struct image image_create(size_t function_count, const void *instructions, size_
     enum { RELATIVE = DW_EH_PE_pcrel | DW_EH_PE_sdata4, ENTRY_HEADER_BYTES = 17 };
     static const uint8_t HEADER[] = {1, RELATIVE, DW_EH_PE_udata4,
                                      DW_EH_PE_datarel | DW_EH_PE_sdata4};
-    // Factors of 1 and -8; the CFA is rsp + 8, and the return address just below it.
-    static const char COMMON[] = "\x12\0\0\0\0\0\0\0\1zR\0\1\x78\x10\1\x1b\x0c\7\x08\x90\1";
+    // Factors of 1 and a word; the return address is at the stack pointer, and the CFA above it.
+    static const uint8_t COMMON[] = {18,
+                                     0,
+                                     0,
+                                     0,
+                                     0,
+                                     0,
+                                     0,
+                                     0,
+                                     1,
+                                     'z',
+                                     'R',
+                                     0,
+                                     1,
+                                     0x80 - WORD_BYTES,
+                                     ARCH_LINK_REGISTER,
+                                     1,
+                                     RELATIVE,
+                                     DW_CFA_def_cfa,
+                                     ARCH_STACK_POINTER,
+                                     WORD_BYTES,
+                                     DW_CFA_offset + ARCH_LINK_REGISTER,
+                                     1};
 
     struct image image = {.header = sizeof(ElfW(Ehdr))};
     image.frames = image.header + 12 + 8 * function_count;
     image.code = image.frames + sizeof COMMON + function_count * (ENTRY_HEADER_BYTES + size) + 4;
+    image.code += -image.code % INDIRECT_CALL.size;
     image.size = image.code + (function_count + 1) * FUNCTION_BYTES;
     image.bytes = calloc(1, image.size);
 
     uint8_t *row = mempcpy(image.bytes + image.header, HEADER, sizeof HEADER);
     row = put(put(row, image.frames - image.header - 4), function_count);
-    uint8_t *out = mempcpy(image.bytes + image.frames, COMMON, sizeof COMMON - 1);
+    uint8_t *out = mempcpy(image.bytes + image.frames, COMMON, sizeof COMMON);
     for (size_t i = 0; i < function_count; i++) {
         size_t entry = (size_t)(out - image.bytes), start = image.code + i * FUNCTION_BYTES;
         row = put(put(row, start - image.header), entry - image.header);
@@ -42,7 +66,7 @@ struct image image_create(size_t function_count, const void *instructions, size_
         out = mempcpy(out + 1, instructions, size);
     }
     for (size_t i = image.code; i < image.size; i++)
-        image.bytes[i] = (i - image.code) % 2 ? 0xd0 : 0xff; // call *%rax
+        image.bytes[i] = (uint8_t)INDIRECT_CALL.text[i % INDIRECT_CALL.size];
 
     const ElfW(Phdr) segments[] = {
         {.p_type = PT_LOAD, .p_flags = PF_R | PF_X, .p_filesz = image.size},
@@ -81,7 +105,7 @@ enum log_walk_end image_walk(struct image *image, unsigned methods, uintptr_t ad
                                  .methods = methods};
     struct unwind_start start = {
         registers,
-        (1U << ARCH_REGISTER_COUNT) - 1,
+        ALL_REGISTERS,
         {{(uintptr_t)words, (const uint8_t *)words, word_count * sizeof *words, false}},
         1};
     return unwind_walk(&space, &start, frames, MAX_FRAMES, frame_count);

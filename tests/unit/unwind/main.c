@@ -1,22 +1,14 @@
 #include "suites.h"
+#include "unit/runner.h"
 
-int main(void) {
-    // Only a hang takes this long.
-    enum { TIMEOUT_SECONDS = 120 };
-    TCase *tests = tcase_create("unwind");
-    tcase_set_timeout(tests, TIMEOUT_SECONDS);
-    add_stepping_tests(tests);
+static void add_tests(TCase *tests) {
     add_walk_tests(tests);
     add_tables_tests(tests);
+    add_ehabi_tests(tests);
     add_expression_tests(tests);
     add_hostile_tests(tests);
+    add_family_tests(tests);
     add_code_tests(tests);
-
-    Suite *suite = suite_create("unwind");
-    suite_add_tcase(suite, tests);
-    SRunner *runner = srunner_create(suite);
-    srunner_run_all(runner, CK_ENV);
-    int failures = srunner_ntests_failed(runner);
-    srunner_free(runner);
-    return failures != 0;
 }
+
+int main(void) { return run_unit_tests("unwind", add_tests); }

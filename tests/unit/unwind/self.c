@@ -1,5 +1,6 @@
 #include "self.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
@@ -18,9 +19,28 @@ static struct module {
 static size_t module_count;
 static struct code_memo memo;
 
+// For emulators, which lack process_vm_readv.
+static size_t read_through_pipe(char *to, uintptr_t from, size_t bytes) {
+    enum { PAGE_BYTES = 4096 };
+    static int ends[2];
+    if (ends[1] == 0 && pipe(ends) != 0)
+        abort();
+    size_t done = 0;
+    for (ssize_t got; done < bytes; done += (size_t)got) {
+        size_t part = PAGE_BYTES - (from + done) % PAGE_BYTES;
+        got =
+            write(ends[1], (const void *)(from + done), part < bytes - done ? part : bytes - done);
+        if (got <= 0 || read(ends[0], to + done, (size_t)got) != got)
+            break;
+    }
+    return done;
+}
+
 size_t self_read_memory(void *to, uintptr_t from, size_t bytes) {
     struct iovec local = {to, bytes}, remote = {(void *)from, bytes};
     ssize_t got = process_vm_readv(getpid(), &local, 1, &remote, 1, 0);
+    if (got < 0 && errno == ENOSYS)
+        return read_through_pipe(to, from, bytes);
     return got < 0 ? 0 : (size_t)got;
 }
 
@@ -82,7 +102,7 @@ struct unwind_start self_start(const ucontext_t *context, uintptr_t top,
         registers[i] = *(const uintptr_t *)((const char *)context + arch_signal_register_offset(i));
     uintptr_t bottom = registers[ARCH_STACK_POINTER] - ARCH_RED_ZONE_BYTES;
     return (struct unwind_start){.registers = registers,
-                                 .known_registers = (1U << ARCH_REGISTER_COUNT) - 1,
+                                 .known_registers = ALL_REGISTERS,
                                  .segments = {{bottom, (const uint8_t *)bottom, top - bottom}},
                                  .segment_count = 1};
 }

@@ -8,6 +8,8 @@
 
 enum { ALL_METHODS = UNWIND_CFI | UNWIND_FRAME_POINTER | UNWIND_SCAN };
 
+#define ALL_REGISTERS (UINT32_MAX >> (32 - ARCH_REGISTER_COUNT))
+
 // Learns of the modules that are loaded now, and forgets all cached rules.
 struct unwind_space self_space(unsigned methods);
 

@@ -22,7 +22,8 @@ struct step_report {
     size_t by_trust[5];   // those whose least trusted frame has this enum log_trust
 };
 
-// Ends the process when the child cannot be traced. Wrong certain frames are described on stderr.
+// Ends the process when the child cannot be traced. Wrong certain frames are described on stderr,
+// and with STEP_VERBOSE all walks that are not exact.
 struct step_report step_through(void (*function)(void), struct step_options options);
 
 #endif

@@ -7,9 +7,9 @@
 #include "unwind/expression.h"
 #include "unwind/lookup.h"
 
-static const uintptr_t STACK[] = {0x1122334455667788, 42};
+static const uintptr_t STACK[] = {0x55667788, 42};
 
-// Every register but rbx is known, and points to STACK.
+// Every register but the fourth is known, and points to STACK.
 static enum step_status evaluate(const uint8_t *bytes, size_t size, uintptr_t *value) {
     uint8_t instructions[128] = {DW_CFA_def_cfa_expression, (uint8_t)size};
     memcpy(instructions + 2, bytes, size);
@@ -46,7 +46,7 @@ START_TEST(arithmetic_is_signed_where_dwarf_says_so) {
     GIVES(-3, MINUS(7), DW_OP_lit2, DW_OP_div);
     GIVES(1, DW_OP_lit7, DW_OP_lit3, DW_OP_mod);
     GIVES(-4, MINUS(16), DW_OP_lit2, DW_OP_shra);
-    GIVES(1, MINUS(1), DW_OP_const1u, 63, DW_OP_shr);
+    GIVES(1, MINUS(1), DW_OP_const1u, 8 * WORD_BYTES - 1, DW_OP_shr);
     GIVES(21, MINUS(7), DW_OP_abs, DW_OP_lit3, DW_OP_mul);
     GIVES(4, DW_OP_lit5, DW_OP_neg, DW_OP_not);
     GIVES(5, DW_OP_lit12, DW_OP_lit6, DW_OP_and, DW_OP_lit2, DW_OP_or, DW_OP_lit3, DW_OP_xor);
@@ -82,9 +82,9 @@ START_TEST(branches_go_forward_and_back) {
 END_TEST
 
 START_TEST(only_the_copy_of_the_stack_can_be_read) {
-    GIVES(42, DW_OP_breg7, 8, DW_OP_deref);
+    GIVES(42, DW_OP_breg7, WORD_BYTES, DW_OP_deref);
     GIVES(0x7788, DW_OP_bregx, 6, 0, DW_OP_deref_size, 2);
-    FAILS(STEP_OUTSIDE_STACK, DW_OP_breg7, 9, DW_OP_deref);
+    FAILS(STEP_OUTSIDE_STACK, DW_OP_breg7, WORD_BYTES + 1, DW_OP_deref);
     FAILS(STEP_OUTSIDE_STACK, DW_OP_lit0, DW_OP_deref);
     FAILS(STEP_BAD_RULE, DW_OP_breg7, 0, DW_OP_deref_size, 16);
     FAILS(STEP_UNKNOWN_REGISTER, DW_OP_breg3, 0, DW_OP_deref);
@@ -94,7 +94,8 @@ END_TEST
 START_TEST(hostile_expressions_neither_trap_nor_loop) {
     FAILS(STEP_BAD_RULE, DW_OP_lit1, DW_OP_lit0, DW_OP_div);
     FAILS(STEP_BAD_RULE, DW_OP_lit1, DW_OP_lit0, DW_OP_mod);
-    GIVES(INTPTR_MIN, DW_OP_lit1, DW_OP_const1u, 63, DW_OP_shl, MINUS(1), DW_OP_div);
+    GIVES(INTPTR_MIN, DW_OP_lit1, DW_OP_const1u, 8 * WORD_BYTES - 1, DW_OP_shl, MINUS(1),
+          DW_OP_div);
     GIVES(0, DW_OP_lit1, DW_OP_const1u, 200, DW_OP_shl);
     FAILS(STEP_BAD_RULE, DW_OP_nop, DW_OP_skip, (uint8_t)-3, 0xff);
     FAILS(STEP_BAD_RULE, DW_OP_lit1, DW_OP_skip, (uint8_t)-4, 0xff);

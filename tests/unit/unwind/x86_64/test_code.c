@@ -5,12 +5,7 @@
 #include "arch/x86/unwind_decode.h"
 #include "suites.h"
 
-struct bytes {
-    const char *text;
-    size_t size;
-};
-#define BYTES(literal) \
-    { literal, sizeof(literal) - 1 }
+const struct bytes INDIRECT_CALL = BYTES("\xff\xd0");
 
 START_TEST(each_form_of_instruction_has_its_length) {
     static const struct bytes INSTRUCTIONS[] = {
@@ -62,6 +57,8 @@ START_TEST(only_a_whole_call_makes_a_return_address) {
 END_TEST
 
 void add_code_tests(TCase *tests) {
+    add_stepping_tests(tests);
+    add_runtime_tests(tests);
     tcase_add_test(tests, each_form_of_instruction_has_its_length);
     tcase_add_test(tests, only_a_whole_call_makes_a_return_address);
 }
