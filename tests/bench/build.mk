@@ -1,20 +1,15 @@
-.PHONY: bench bench-deps bench-armhf
+.PHONY: bench bench-deps
 
 BENCH_VICTIMS := $(patsubst tests/bench/programs/%.c,$(BUILD)/bench/%, \
 	$(wildcard tests/bench/programs/*.c))
 BENCH_PROGRAMS := $(BENCH_VICTIMS) $(addprefix $(BUILD)/bench/,unwind probe/libprof.so)
-BENCH_CROSS := $(if $(filter armhf,$(or $(BENCH_SECTIONS),armhf)),bench-armhf)
 
-bench: all $(BENCH_PROGRAMS) $(BENCH_CROSS) | bench-deps ## measure the cost beside perf and gperftools
+bench: all $(BENCH_PROGRAMS) | bench-deps ## measure the cost beside perf and gperftools
 	@$(PYTHON) -B tests/bench/bench.py $(BUILD) $(BENCH_SECTIONS) \
 		$(if $(BENCH_QUICK),--quick) $(if $(BENCH_ROUNDS),--rounds $(BENCH_ROUNDS))
 
 bench-deps: | $(AFTER_DEPS)
 	@scripts/install-packages bench
-
-# Where this fails, only its own section does.
-bench-armhf: | bench-deps
-	-@scripts/install-packages cross && $(MAKE) -s ARCH=armhf BUILD=$(BUILD)/armhf all
 
 # With frame pointers, so that the profilers which need them have a whole stack to pay for.
 $(BENCH_VICTIMS): $(BUILD)/bench/%: tests/bench/programs/%.c include/libprof.h \

@@ -1,7 +1,6 @@
-"""Added resident memory on armhf, as tests/cross/memory.py finds it under emulation."""
+"""Added resident memory on armhf, as `make bench-cross` finds it under emulation."""
 
-import json
-import sys
+import re
 from pathlib import Path
 from typing import Iterator
 
@@ -11,21 +10,20 @@ from running import Failure, run
 from session import Session
 from targets import Row, at_most
 
-TESTS = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
+CASE = re.compile(r"^\| (.+?) \| ([\d.]+)[^|]* \| ([\d.]+) \| ([\d.]+)% \|$", re.MULTILINE)
 
 
-def measure(session: Session) -> Iterator[Row]:
-    if not (session.build / "armhf/libprof.so").exists():
-        raise Failure("there is no build for armhf; try `make deps-cross` and `make ARCH=armhf`")
-    cases = json.loads(run(["env", f"PYTHONPATH={TESTS}/e2e", f"LIBPROF_BUILD={session.build}",
-                            sys.executable, "-B", f"{TESTS}/cross/memory.py"]).stdout)
+def measure(_: Session) -> Iterator[Row]:
+    output = run(["make", "-s", "-C", str(ROOT), "bench-cross"]).stdout
+    cases = CASE.findall(output)
+    if not cases:
+        raise Failure(f"`make bench-cross` printed no figures: {output.strip()[-500:]}")
     print_table("Added resident memory on armhf at its peak, in one run",
                 ["for", "private", "total", "time under `main`"],
-                [[name, f"{case['private_kib'] / 1024:.1f} MiB",
-                  f"{case['total_kib'] / 1024:.1f} MiB", f"{case['share_under_main']:.1%}"]
-                 for name, case in cases.items()])
-    for name, case in cases.items():
-        row = at_most(f"added resident memory on armhf: {name}", 8,
-                      figure([case["total_kib"] / 1024]), " MiB")
-        is_unwound = case["share_under_main"] >= 0.9  # a walk that fails reads few tables
+                [[name, f"{private} MiB", f"{total} MiB", f"{percent}%"]
+                 for name, total, private, percent in cases])
+    for name, total, _private, percent in cases:
+        row = at_most(f"added resident memory on armhf: {name}", 8, figure([float(total)]), " MiB")
+        is_unwound = float(percent) >= 90  # a walk that fails reads few tables
         yield row if is_unwound else row._replace(verdict="not measured: the stacks are not whole")
