@@ -14,6 +14,7 @@ TARGETS = {"aarch64": ("aarch64-linux-gnu", logs.AARCH64, []),
            "arm": ("arm-linux-gnueabihf", logs.ARM, ["-marm"]),
            "thumb": ("arm-linux-gnueabihf", logs.ARM, ["-mthumb"]),
            "i386": ("i686-linux-gnu", logs.I386, [])}
+FILLING = re.compile(r"\.word|\tnop$|\tud|%eiz|0x0\(%e.i\)|xchg")
 each_target = pytest.mark.parametrize("target", TARGETS)
 
 
@@ -32,7 +33,7 @@ class Program:
         blocks = re.findall(r"^\w+ <(.+)>:\n((?:.+\n)*)", self.tool("objdump", "-d", *options),
                             re.MULTILINE)
         return {name: [int(line.split(":")[0], 16) for line in lines.splitlines()
-                       if ":" in line and not re.search(r"\.word|\tnop$|\tud|%eiz|0x0\(%e.i\)|xchg", line)]
+                       if ":" in line and not FILLING.search(line)]
                 for name, lines in blocks}
 
     def profile(self, addresses, **details):

@@ -54,7 +54,8 @@ def test_a_label_stands_below_the_inlined_function_that_pushed_it(log, running, 
     run.process.sample([run.at(running), *labels, "callee"])
     profile = Profile(run.log.save(log))
     assert list(profile.stacks()) == [(*expected.split(";"), "callee")]
-    assert list(profile.stacks("--no-inline")) == [("main", *map(str, range(len(pushes))), "callee")]
+    assert list(profile.stacks("--no-inline")) == [
+        ("main", *map(str, range(len(pushes))), "callee")]
 
 
 def test_a_label_at_the_leaf_has_the_self_time_and_the_code_keeps_its_line(log):

@@ -152,7 +152,8 @@ def test_what_a_filter_removed_is_not_in_the_file(mixed):
 
 def test_markers_have_their_times_text_and_cause_and_a_stall_is_jank(viewer, eventful):
     main, = (thread for thread in threads_of(viewer.load(eventful)) if thread["name"] == "app")
-    rows = viewer.ask("thread", "markers", "--list", "--thread", main["threadHandle"])["flatMarkers"]
+    listing = viewer.ask("thread", "markers", "--list", "--thread", main["threadHandle"])
+    rows = listing["flatMarkers"]
     assert [(row["name"], row["start"], row.get("duration"), row["label"]) for row in rows] == [
         ("click", 100, None, "<b>left</b> {marker.name}"), ("Jank", 100, 200, "Jank"),
         ("layout", 400, 200, "3 boxes")]

@@ -3,6 +3,7 @@
 #include "dump/base/text.h"
 #include "dump/model/demangle.h"
 #include "dump/views/shorten.h"
+#include "unit/runner.h"
 
 // Last, because it defines a macro named `fail`.
 #include <check.h>
@@ -100,9 +101,7 @@ START_TEST(shortening_keeps_what_tells_functions_apart) {
     check_examples(shorten_to_30, examples, COUNT_OF(examples));
 }
 
-int main(void) {
-    TCase *tests = tcase_create("text");
-    tcase_set_timeout(tests, 60);
+static void add_tests(TCase *tests) {
     tcase_add_test(tests, cleaning_keeps_text_and_escapes_the_rest);
     tcase_add_test(tests, equal_text_is_one_pointer);
     tcase_add_test(tests, quantities_never_round_up_to_a_falsehood);
@@ -111,11 +110,6 @@ int main(void) {
     tcase_add_test(tests, a_symbol_that_doubles_at_each_step_is_cut_off);
     tcase_add_test(tests, a_symbol_of_several_kilobytes_is_demangled);
     tcase_add_test(tests, shortening_keeps_what_tells_functions_apart);
-    Suite *suite = suite_create("dump");
-    suite_add_tcase(suite, tests);
-    SRunner *runner = srunner_create(suite);
-    srunner_run_all(runner, CK_ENV);
-    int status = srunner_ntests_failed(runner) != 0;
-    srunner_free(runner);
-    return status;
 }
+
+int main(void) { return run_unit_tests("dump", add_tests); }

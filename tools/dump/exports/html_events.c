@@ -19,27 +19,21 @@ struct event_writer {
 static void choose_markers(const struct profile *profile, index_array *chosen) {
     struct name_tally {
         uint64_t count, seen;
-    };
-    ARRAY(struct name_tally) tallies = {0};
-    struct map tally_of_name = {0};
-    uint32_t *tally_of_marker = allocate_indexes(profile->markers.count);
-    for (uint32_t i = 0; i < profile->markers.count; i++) {
-        uint32_t *tally = map_slot(&tally_of_name, text_key(profile->markers.items[i].name), 0);
-        if (*tally == NONE)
-            *tally = ARRAY_PUSH(&tallies, {0, 0});
-        tallies.items[*tally].count++;
-        tally_of_marker[i] = *tally;
-    }
+    } *tallies = allocate(profile->markers.count, sizeof *tallies);
+    struct string_table names = {0};
+    ARRAY_FOR_EACH(marker, &profile->markers)
+        tallies[string_table_add(&names, marker->name)].count++;
     bool all_fit = profile->markers.count <= MOST_MARKERS;
-    uint64_t quota = all_fit ? MOST_MARKERS : greater(MOST_MARKERS / greater(tallies.count, 1), 1);
-    for (uint32_t i = 0; tallies.items && i < profile->markers.count; i++) {
-        struct name_tally *tally = &tallies.items[tally_of_marker[i]];
-        if (tally->seen++ * quota % tally->count < quota && chosen->count < MOST_MARKERS)
+    uint64_t quota =
+        all_fit ? MOST_MARKERS : greater(MOST_MARKERS / greater(names.texts.count, 1), 1);
+    for (uint32_t i = 0; i < profile->markers.count && chosen->count < MOST_MARKERS; i++) {
+        struct name_tally *tally =
+            &tallies[string_table_add(&names, profile->markers.items[i].name)];
+        if (tally->seen++ * quota % tally->count < quota)
             ARRAY_PUSH(chosen, i);
     }
-    free(tally_of_marker);
-    free(tallies.items);
-    map_deinit(&tally_of_name);
+    string_table_deinit(&names);
+    free(tallies);
 }
 
 static void put_stack(struct event_writer *self, uint32_t stack) {

@@ -1,10 +1,9 @@
 #include "dump/model/assemble.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "dump/base/text.h"
-#include "dump/model/demangle.h"
+#include "dump/model/functions.h"
 
 struct conversion {
     uint32_t stack;
@@ -18,26 +17,14 @@ struct assembler {
     struct assembly_options options;
     struct profile *profile;
     const char *empty;
-    struct map function_of_symbol; // (module, symbol)
-    struct map function_of_name;   // (module's name, name or signature)
+    struct function_table functions;
     struct map frame_of_bracketed; // (kind, name)
-    struct map function_of_label;  // (name, file or kind)
     struct map stack_index;        // (parent, frame)
     struct map converted;          // (root, raw stack) -> position in `conversions`
     ARRAY(struct conversion) conversions;
     uint32_t *first_frame_of_site; // two for each site: certain, and guessed
     index_array path;
 };
-
-static uint32_t add_function(struct assembler *self, enum function_kind kind, const char *name,
-                             uint32_t module) {
-    return ARRAY_PUSH(&self->profile->functions, {.kind = kind,
-                                                  .name = name,
-                                                  .plain_name = name,
-                                                  .system_name = name,
-                                                  .file = self->empty,
-                                                  .module = module});
-}
 
 static uint32_t push_frame(struct assembler *self, uint32_t parent, uint32_t frame) {
     uint32_t *stack = map_slot(&self->stack_index, parent, frame);
@@ -52,78 +39,11 @@ static uint32_t push_bracketed(struct assembler *self, uint32_t parent, enum fun
     name = text_from(name);
     uint32_t *frame = map_slot(&self->frame_of_bracketed, kind, text_key(name));
     if (*frame == NONE) {
-        uint32_t function = add_function(self, kind, name, NONE);
+        uint32_t function = function_table_add(&self->functions, kind, name, NONE);
         *frame = ARRAY_PUSH(&self->profile->frames,
                             {.function = function, .module = NONE, .file = self->empty});
     }
     return push_frame(self, parent, *frame);
-}
-
-// Functions are shared by name among modules of one name, such as the generated code of many
-// processes.
-static uint32_t *slot_of_name(struct assembler *self, uint32_t module, const char *name) {
-    const char *module_name = self->profile->modules.items[module].name;
-    return map_slot(&self->function_of_name, text_key(module_name), text_key(name));
-}
-
-static uint32_t function_named(struct assembler *self, enum function_kind kind, const char *name,
-                               uint32_t module) {
-    uint32_t *function = slot_of_name(self, module, name);
-    if (*function == NONE)
-        *function = add_function(self, kind, name, module);
-    return *function;
-}
-
-// Overloads stay apart, and each then shows its parameters.
-static uint32_t choose_overload(struct assembler *self, uint32_t first, const char *symbol) {
-    struct function known = self->profile->functions.items[first];
-    const char *signature = demangle_signature(symbol);
-    const char *known_signature = signature ? demangle_signature(known.system_name) : NULL;
-    if (!known_signature || known_signature == signature)
-        return first;
-    self->profile->functions.items[first].name = known_signature;
-    uint32_t overload = function_named(self, FUNCTION_NAMED, signature, known.module);
-    self->profile->functions.items[overload].plain_name = known.plain_name;
-    return overload;
-}
-
-static uint32_t function_of_place(struct assembler *self, uint32_t module,
-                                  const struct place *place) {
-    uint32_t *index = map_slot(&self->function_of_symbol, module, text_key(place->symbol));
-    if (*index != NONE)
-        return *index;
-    uint32_t known_count = self->profile->functions.count;
-    *index = function_named(self, FUNCTION_NAMED, demangle_name(place->symbol), module);
-    if (*index < known_count)
-        *index = choose_overload(self, *index, place->symbol);
-    struct function *function = &self->profile->functions.items[*index];
-    if (function->system_name == function->name)
-        function->system_name = place->symbol;
-    if (!function->file[0]) {
-        function->file = place->declared_file;
-        function->line = place->declared_line;
-    }
-    return *index;
-}
-
-static uint32_t unnamed_function(struct assembler *self, const struct site *site) {
-    const char *module_name = self->profile->modules.items[site->module].name;
-    const char *name = text_format("%s+0x%" PRIx64, module_name, site->function_start);
-    return function_named(self, FUNCTION_UNNAMED, name, site->module);
-}
-
-// A runtime's functions of one name stay apart when their files differ.
-static uint32_t label_function(struct assembler *self, const struct site *site,
-                               const struct place *place) {
-    uint32_t *index = map_slot(&self->function_of_label, text_key(place->symbol),
-                               site->is_of_runtime ? text_key(place->file) : 0);
-    if (*index == NONE) {
-        enum function_kind kind = site->is_of_runtime ? FUNCTION_RUNTIME : FUNCTION_LABEL;
-        *index = add_function(self, kind, place->symbol, NONE);
-        self->profile->functions.items[*index].file = place->file;
-        self->profile->functions.items[*index].line = place->line;
-    }
-    return *index;
 }
 
 static bool is_api_header(const char *path) {
@@ -148,9 +68,7 @@ static uint32_t add_frames(struct assembler *self, const struct site *site, bool
         struct place place = {.symbol = self->empty, .file = self->empty};
         if (site->place_count > 0)
             place = self->recording->places.items[site->first_place + depth];
-        uint32_t function = site->module == NONE ? label_function(self, site, &place)
-                            : place.symbol[0]    ? function_of_place(self, site->module, &place)
-                                                 : unnamed_function(self, site);
+        uint32_t function = function_table_find(&self->functions, site, &place);
         ARRAY_PUSH(&self->profile->frames, {.function = function,
                                             .module = site->module,
                                             .address = site->address,
@@ -338,6 +256,7 @@ void assemble_profile(const struct recording *recording, struct assembly_options
         .recording = recording,
         .options = options,
         .profile = profile,
+        .functions.profile = profile,
         .empty = text_from(""),
         .first_frame_of_site = allocate_indexes(2 * (size_t)recording->sites.count),
     };
@@ -347,9 +266,7 @@ void assemble_profile(const struct recording *recording, struct assembly_options
         for (uint32_t i = 0; i < stall->part_count; i++)
             assemble_entry(&self, &profile->stall_parts.items[stall->first_part + i]);
     assemble_markers(&self);
-    map_deinit(&self.function_of_label);
-    map_deinit(&self.function_of_symbol);
-    map_deinit(&self.function_of_name);
+    function_table_deinit(&self.functions);
     map_deinit(&self.frame_of_bracketed);
     map_deinit(&self.stack_index);
     map_deinit(&self.converted);

@@ -134,6 +134,7 @@ void quality_init(struct quality *quality, const struct profile *profile) {
     quality->clock = text_from(name_clock(quality, profile));
     quality->summary = summarise(quality, profile);
     advice_add_notes(profile, quality);
+    advice_add_stack_notes(profile, quality);
 }
 
 void quality_deinit(struct quality *quality) { free(quality->notes.items); }

@@ -93,10 +93,10 @@ static bool decode_arm(const struct stub_section *section, size_t at, struct stu
 
 const struct stub_machine *stub_machine_for(uint32_t elf_machine) {
     static const struct stub_machine machines[] = {
-        {EM_X86_64, decode_x86_64, R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT, R_X86_64_IRELATIVE},
-        {EM_386, decode_i386, R_386_JMP_SLOT, R_386_GLOB_DAT, R_386_IRELATIVE},
-        {EM_AARCH64, decode_aarch64, R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT, R_AARCH64_IRELATIVE},
-        {EM_ARM, decode_arm, R_ARM_JUMP_SLOT, R_ARM_GLOB_DAT, R_ARM_IRELATIVE},
+        {EM_X86_64, R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT, R_X86_64_IRELATIVE, decode_x86_64},
+        {EM_386, R_386_JMP_SLOT, R_386_GLOB_DAT, R_386_IRELATIVE, decode_i386},
+        {EM_AARCH64, R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT, R_AARCH64_IRELATIVE, decode_aarch64},
+        {EM_ARM, R_ARM_JUMP_SLOT, R_ARM_GLOB_DAT, R_ARM_IRELATIVE, decode_arm},
     };
     for (size_t i = 0; i < COUNT_OF(machines); i++)
         if (machines[i].elf_machine == elf_machine)

@@ -24,8 +24,8 @@ typedef bool stub_decoder(const struct stub_section *section, size_t at, struct 
 
 struct stub_machine {
     uint32_t elf_machine;
-    stub_decoder *decode;
     uint32_t jump_slot, global_data, indirect; // the relocation types that fill a slot
+    stub_decoder *decode;
 };
 
 // NULL for a machine that is not known.
