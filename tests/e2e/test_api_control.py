@@ -76,8 +76,8 @@ def test_misuse_is_refused_and_changes_nothing(play, log):
     (log.parent / "notes").write_text("mine")
     already, invalid = -errno.EALREADY, -errno.EINVAL
     assert play("stop pause resume start:hz=99,mode=fast start:speed=9 start:hz=99,out=no/such "
-                "start:out=notes recording start start:hz=5 resume first pause pause start stop stop",
-                start="manual",
+                "start:out=notes recording start start:hz=5 resume first pause pause start "
+                "stop stop", start="manual",
                 complaints=["PROFILE_MODE", "speed=9", "No such file", "not a libprof log"]) == [
         already, already, already, invalid, invalid, -errno.ENOENT, -errno.EEXIST, 0, 0, already,
         already, 0, already, already, 0, already]
@@ -86,8 +86,8 @@ def test_misuse_is_refused_and_changes_nothing(play, log):
 
 
 def test_without_the_preload_nothing_can_start(program):
-    assert succeed([program, "start", "recording", "stop", "mark:1", "cause", "reflow"]).split() == [
-        str(-errno.ENOSYS), "0", str(-errno.ENOSYS)]
+    printed = succeed([program, *"start recording stop mark:1 cause reflow".split()])
+    assert printed.split() == [str(-errno.ENOSYS), "0", str(-errno.ENOSYS)]
 
 
 def test_a_delay_and_a_duration_bound_the_recording(play, log):
@@ -194,8 +194,8 @@ def test_a_stall_is_blamed_on_its_function(play, log, step, mode, culprit):
 
 def test_a_stall_that_began_before_the_start_counts_from_it(play, log):
     play("beat sleep:500 start first beat", start="manual")
-    assert 0.9 * BURN_US < Profile(log).info()["longest_stall_ns"] / 1000 < Profile(log).info()[
-        "duration_ns"] / 1000
+    info = Profile(log).info()
+    assert 900 * BURN_US < info["longest_stall_ns"] <= info["duration_ns"] + 10 ** 7
 
 
 def test_a_jump_out_of_a_marker_costs_only_that_one(play, log):

@@ -65,7 +65,8 @@ def test_each_thread_has_its_own_labels(build, log):
 
 
 def test_an_overflow_is_shown_and_pops_still_balance(build, log):
-    shallow, deep = sorted(paths_to(record([build(), "overflowing"], log).stacks(), "parse"), key=len)
+    stacks = record([build(), "overflowing"], log).stacks()
+    shallow, deep = sorted(paths_to(stacks, "parse"), key=len)
     assert shallow == "main;overflowing;outer;handle;request;parse"
     assert deep.startswith("main;overflowing;outer;" + "deep;" * 500)
     assert deep.endswith("deep;[more labels];parse")

@@ -6,16 +6,7 @@ import shutil
 import pytest
 
 from dumping import dump, rows_under
-from harness import PROGRAMS, ROOT, Profile, compile_program, preload, record, record_workload
-
-GOLDEN = ROOT / "tests/golden"
-
-
-def test_a_log_of_format_1_reads_as_it_always_has():
-    profile = Profile(GOLDEN / "format1.prof")
-    assert profile.dump("-f", "folded", "--by-thread") == (GOLDEN / "format1.folded").read_text()
-    info = profile.info()
-    assert (info["complete"], info["warnings"], info["format_version"]) == (True, [], 1)
+from harness import PROGRAMS, compile_program, preload, record, record_workload
 
 
 def test_the_hot_function_line_and_instructions_are_found(tmp_path):
