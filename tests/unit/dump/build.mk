@@ -6,8 +6,3 @@ UNIT_TESTS += $(BUILD)/tests/dump
 $(BUILD)/tests/dump: $(call objects,$(DUMP_TEST_SOURCES))
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(DUMP_LIBS) $(CHECK_LIBS) -o $@
-
-.PHONY: check-dump-cross
-check-cross: check-dump-cross
-check-dump-cross: $(BUILD)/prof-dump
-	$(PYTEST) tests/e2e/dump_architectures.py

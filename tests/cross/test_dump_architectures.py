@@ -1,5 +1,4 @@
-"""prof-dump names the code of other architectures. `make check-cross` runs this, since it takes
-the packages of `make deps-cross`."""
+"""prof-dump names the code of other architectures."""
 
 import re
 import shutil
