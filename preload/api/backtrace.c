@@ -18,7 +18,7 @@ struct trace {
 static void wish_for(uintptr_t key) {
     struct frame_rules *rules = &channel.frame_rules;
     if (atomic_load(&rules->epoch) == frame_rules_present_epoch(rules) &&
-        frame_rules_find(rules, key).kind != FRAME_RULE_ABSENT)
+        frame_rules_find(rules, key).word != 0)
         return;
     atomic_store(&rules->wishes[frame_rules_hash(key) % FRAME_RULE_WISHES], key);
     if (!atomic_load(&rules->has_wishes) && !atomic_exchange(&rules->has_wishes, true))
@@ -96,6 +96,8 @@ __attribute__((noinline)) static void walk(struct trace *trace,
 static inline __attribute__((always_inline)) struct trace trace_caller(void **addresses,
                                                                        size_t capacity) {
     uintptr_t registers[ARCH_REGISTER_COUNT];
+    registers[ARCH_STACK_POINTER] = registers[ARCH_FRAME_POINTER] =
+        registers[ARCH_PROGRAM_COUNTER] = 0;
     arch_capture_registers(registers);
     struct trace trace = {addresses, capacity,
                           .first_address =

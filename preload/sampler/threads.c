@@ -158,8 +158,8 @@ void threads_after_fork(void) {
             SYS(munmap, labels, sizeof *labels);
         slots_remove_mirror(&channel.slots, slot);
         uint8_t *ring_bytes = slot->ring.bytes, *marker_bytes = slot->markers.bytes;
-        *slot =
-            (struct slot){.ring.bytes = ring_bytes, .markers = {marker_bytes, MARKER_RING_BYTES}};
+        *slot = (struct slot){.ring.bytes = ring_bytes,
+                              .markers = {.bytes = marker_bytes, .capacity = MARKER_RING_BYTES}};
     }
     atomic_store(&channel.slots.ended_count, 0);
     atomic_store(&channel.timer_count, 0);

@@ -63,7 +63,7 @@ void frame_rules_grant_wishes(void) {
     modules_begin_round();
     for (size_t i = 0; i < FRAME_RULE_WISHES; i++) {
         uintptr_t key = atomic_load(&rules->wishes[i]) ? atomic_exchange(&rules->wishes[i], 0) : 0;
-        if (key && frame_rules_find(rules, key).kind == FRAME_RULE_ABSENT)
+        if (key && frame_rules_find(rules, key).word == 0)
             add(rules, key);
     }
     modules_end_round(false);

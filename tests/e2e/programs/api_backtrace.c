@@ -39,7 +39,7 @@ int count_lookup(void *address, void *result) {
 }
 
 FRAME void compare(void) {
-    void *ours[MOST], *theirs[MOST], *few[4] = {0};
+    void *ours[MOST] = {0}, *theirs[MOST], *few[4] = {0};
     errno = EDOM;
     is_walking++;
     size_t count = prof_backtrace(ours, MOST);
@@ -108,7 +108,7 @@ int main(int count, char **arguments) {
     CHECK(pthread_create(&thread, NULL, in_thread, NULL) == 0 && pthread_join(thread, NULL) == 0);
     qsort((int[]){1, 2}, 2, sizeof(int), in_sort);
     must_get_warm = 0;
-    signal(SIGUSR1, in_handler);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = in_handler}, NULL);
     raise(SIGUSR1);
 
     static ucontext_t back, coroutine;

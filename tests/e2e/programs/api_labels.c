@@ -161,7 +161,10 @@ FRAME void on_alarm(int number) {
 
 FRAME void interrupted(void) {
     struct itimerval often = {{0, 100}, {0, 100}}, never = {{0, 0}, {0, 0}};
-    signal(SIGALRM, on_alarm);
+    struct sigaction action;
+    memset(&action, 0, sizeof action);
+    action.sa_handler = on_alarm;
+    sigaction(SIGALRM, &action, NULL);
     setitimer(ITIMER_REAL, &often, NULL);
     FOR_CPU_SECONDS(3 * SECONDS) {
         for (volatile int i = 0; i < 100; i++) {
