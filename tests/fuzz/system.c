@@ -62,8 +62,10 @@ int __wrap_open(const char *path, int flags, mode_t mode) {
     return openat(AT_FDCWD, redirect(path), flags, mode);
 }
 
+__typeof__(fopen) __real_fopen;
+
 FILE *__wrap_fopen(const char *path, const char *mode) {
-    return fdopen(__wrap_open(path, O_RDONLY, 0), mode);
+    return __real_fopen(redirect(path), mode);
 }
 
 __attribute__((alias("__wrap_open"))) int __wrap_open64(const char *, int, mode_t);
