@@ -210,3 +210,11 @@ def test_brief_threads_are_blamed_neither_on_setuid_nor_on_unseen_threads(tmp_pa
     notes = " ".join(Profile(log.save(tmp_path / "log")).info()["notes"])
     assert "never caught running" in notes and "is [not sampled]" in notes
     assert "user" not in notes and "did not see start" not in notes
+
+
+def test_a_stripped_c_library_adds_no_entry_code_to_a_path(tmp_path):
+    log = Log()
+    process = log.process()
+    start = process.function("__libc_start_main", "libc.so.6")
+    process.sample([start, process.frame(process.modules["libc.so.6"], 0x500), "main", "work"])
+    assert Profile(log.save(tmp_path / "log")).dump().endswith("  work < main\n")

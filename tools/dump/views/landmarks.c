@@ -21,8 +21,14 @@ bool is_entry_code(const struct profile *profile, const struct call_tree *tree, 
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (function->kind == FUNCTION_NAMED && strcmp(function->name, names[i]) == 0)
             return true;
-    return function->kind == FUNCTION_UNNAMED && tree->nodes.items[node].parent == 0 &&
-           tree->nodes.items[node].self_ns == 0;
+    if (function->kind != FUNCTION_UNNAMED || tree->nodes.items[node].self_ns > 0)
+        return false;
+    // In a stripped C library, what calls `main` has no name either.
+    const struct call_node *caller = &tree->nodes.items[tree->nodes.items[node].parent];
+    if (caller->function == NONE)
+        return true;
+    const struct function *above = &profile->functions.items[caller->function];
+    return above->module == function->module && strcmp(above->name, "__libc_start_main") == 0;
 }
 
 static bool is_nearly_all(uint64_t part_ns, uint64_t whole_ns) {
