@@ -10,6 +10,7 @@ struct trace {
     void **addresses; // may be NULL
     size_t capacity, count;
     uintptr_t stack_pointer; // of the last frame
+    uintptr_t missing_key;   // where the rules ended, or 0
 
     // For libgcc, which begins further in.
     uintptr_t first_address, last_address;
@@ -30,6 +31,10 @@ static uintptr_t first_key(const uintptr_t registers[ARCH_REGISTER_COUNT]) {
     return arch_plain_return_address(registers[ARCH_PROGRAM_COUNTER]) + 1;
 }
 
+static uintptr_t displace(uintptr_t address, intptr_t offset) {
+    return address + (uintptr_t)offset;
+}
+
 // False when the rules do not reach. It reads only the live part of the thread's own stack.
 static bool walk_by_rules(struct trace *trace, const uintptr_t registers[ARCH_REGISTER_COUNT]) {
     const struct frame_rules *rules = &channel.frame_rules;
@@ -41,18 +46,26 @@ static bool walk_by_rules(struct trace *trace, const uintptr_t registers[ARCH_RE
         return false;
 
     size_t count = 0;
-    for (uintptr_t key = first_key(registers); count < capacity; count++) {
+    uintptr_t key = first_key(registers);
+    for (; count < capacity; count++) {
         union frame_rule rule = frame_rules_find(rules, key);
         if (rule.kind == FRAME_RULE_ROOT)
             break;
-        if (rule.kind != FRAME_RULE_FROM_STACK_POINTER &&
-            rule.kind != FRAME_RULE_FROM_FRAME_POINTER)
-            return false;
         uintptr_t cfa = (rule.kind == FRAME_RULE_FROM_STACK_POINTER ? sp : fp) + rule.cfa_offset;
-        uintptr_t return_place = cfa + (uintptr_t)rule.return_offset;
-        uintptr_t frame_pointer_place = cfa + (uintptr_t)rule.frame_pointer_offset;
-        if (cfa <= sp || cfa > top || return_place < sp || frame_pointer_place < sp)
-            return false;
+        uintptr_t frame_pointer_place = displace(cfa, rule.frame_pointer_offset);
+        if (__builtin_expect(rule.kind != FRAME_RULE_FROM_STACK_POINTER &&
+                                 rule.kind != FRAME_RULE_FROM_FRAME_POINTER,
+                             0)) {
+            bool is_realigned = rule.kind == FRAME_RULE_REALIGNED && frame_pointer_place >= sp &&
+                                fp > sp && fp < top;
+            cfa = is_realigned ? read_own_stack(frame_pointer_place) : 0;
+            frame_pointer_place = fp;
+        }
+        uintptr_t return_place = displace(cfa, rule.return_offset);
+        if (cfa <= sp || cfa > top || return_place < sp || frame_pointer_place < sp) {
+            trace->missing_key = key;
+            break;
+        }
         uintptr_t saved = read_own_stack(return_place);
         if (rule.frame_pointer_offset)
             fp = read_own_stack(frame_pointer_place);
@@ -65,12 +78,12 @@ static bool walk_by_rules(struct trace *trace, const uintptr_t registers[ARCH_RE
     }
     trace->count = count;
     trace->stack_pointer = sp;
-    return true;
+    return !trace->missing_key;
 }
 
 static _Unwind_Reason_Code take_libgcc_frame(struct _Unwind_Context *context, void *argument) {
     struct trace *trace = argument;
-    uintptr_t address = _Unwind_GetIP(context), stack_pointer = _Unwind_GetCFA(context);
+    uintptr_t address = _Unwind_GetIP(context), stack_pointer = ARCH_LIBGCC_STACK_POINTER(context);
     if (trace->count == 0 && arch_plain_return_address(address) != trace->first_address)
         return _URC_NO_REASON;
     if (address == 0 || (address == trace->last_address && stack_pointer == trace->stack_pointer))
@@ -88,8 +101,13 @@ __attribute__((noinline)) static void walk(struct trace *trace,
     if (trace->capacity == 0 || walk_by_rules(trace, registers))
         return;
     int saved_errno = errno;
-    wish_for(first_key(registers));
+    wish_for(trace->missing_key ? trace->missing_key : first_key(registers));
+    struct trace by_rules = *trace;
+    trace->count = 0;
     _Unwind_Backtrace(take_libgcc_frame, trace);
+    // The rules may come from .debug_frame, which is all that most C code has on 32-bit ARM.
+    if (trace->count < by_rules.count)
+        *trace = by_rules;
     errno = saved_errno;
 }
 

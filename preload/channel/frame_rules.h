@@ -19,6 +19,9 @@ enum frame_rule_kind {
     FRAME_RULE_ABSENT, // and the whole word is 0
     FRAME_RULE_FROM_STACK_POINTER,
     FRAME_RULE_FROM_FRAME_POINTER,
+    // The frame has realigned its stack, as main does on 32-bit x86. Its CFA is stored at
+    // `frame_pointer_offset` from its frame pointer, which points at its caller's.
+    FRAME_RULE_REALIGNED,
     FRAME_RULE_ROOT,
     FRAME_RULE_OTHER, // it takes a full unwinder
 };

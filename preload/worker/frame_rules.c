@@ -1,5 +1,7 @@
 #include "worker/frame_rules.h"
 
+#include <dwarf.h>
+
 #include "unwind/lookup.h"
 #include "worker/context.h"
 #include "worker/modules.h"
@@ -17,12 +19,44 @@ static void empty(struct frame_rules *rules) {
     }
 }
 
+// Whether an expression is `code` on the frame pointer or the CFA, followed by `then` unless 0.
+static bool has_form(const struct program *program, struct recovery recovery, uint8_t code,
+                     uint8_t then) {
+    const struct operation *first = &program->operations[recovery.first];
+    return recovery.count == (then ? 2 : 1) && first->code == code &&
+           (code != DW_OP_bregx || first->register_number == ARCH_FRAME_POINTER) &&
+           (!then || first[1].code == then);
+}
+
+static union frame_rule compile_realigned(const struct program *program) {
+    struct recovery frame_pointer = program->registers[ARCH_FRAME_POINTER];
+    struct recovery return_address = program->registers[program->return_register];
+    union frame_rule compiled = {.kind = FRAME_RULE_OTHER};
+    if (program->is_signal_frame || !has_form(program, program->cfa, DW_OP_bregx, DW_OP_deref) ||
+        frame_pointer.kind != RECOVERY_ADDRESS ||
+        !has_form(program, frame_pointer, DW_OP_bregx, 0) ||
+        program->operations[frame_pointer.first].operand != 0 ||
+        return_address.kind != RECOVERY_ADDRESS ||
+        !has_form(program, return_address, DW_OP_call_frame_cfa, DW_OP_plus_uconst))
+        return compiled;
+    intptr_t cfa_place = (intptr_t)program->operations[program->cfa.first].operand;
+    intptr_t return_place = (intptr_t)program->operations[return_address.first + 1].operand;
+    if (cfa_place >= 0 || cfa_place < INT16_MIN || return_place >= 0 || return_place < INT16_MIN)
+        return compiled;
+    compiled.kind = FRAME_RULE_REALIGNED;
+    compiled.frame_pointer_offset = (int16_t)cfa_place;
+    compiled.return_offset = (int16_t)return_place;
+    return compiled;
+}
+
 static union frame_rule compile(uintptr_t return_address) {
     const struct unwind_module *module =
         modules_find(return_address - 1, atomic_load(&shared->module_generation));
     const struct rule *rule = module && module->tables
                                   ? lookup_rule(module->tables, return_address - module->bias, true)
                                   : NULL;
+    if (rule && rule->kind == RULE_PROGRAM)
+        return compile_realigned(rule->program);
     union frame_rule compiled = {0};
     compiled.kind = rule && rule->kind == RULE_ROOT ? FRAME_RULE_ROOT : FRAME_RULE_OTHER;
     if (!rule || rule->kind != RULE_PLAIN || rule->cfa_offset < 0 ||

@@ -1,4 +1,4 @@
-.PHONY: check-cross lint-ported
+.PHONY: check-cross bench-cross lint-ported
 
 CROSS_ARCHES := $(filter-out $(NATIVE_ARCH),$(ARCHES))
 cross_make = $(MAKE) ARCH=$* BUILD=$(BUILD)/$*
@@ -15,3 +15,9 @@ check-cross-%:
 # What lint has not seen on this machine, or may judge otherwise where a word has 32 bits.
 lint-ported: lint-types \
 	$(patsubst %,$(BUILD)/obj/%.tidy,$(filter preload/arch/%.c,$(LIBRARY_SOURCES) $(WORKER_SOURCES)))
+
+bench-cross: | $(AFTER_DEPS) ## measure the memory that profiling adds on armhf
+	scripts/install-packages build cross
+	$(MAKE) all
+	$(MAKE) ARCH=armhf BUILD=$(BUILD)/armhf all
+	LIBPROF_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/e2e $(PYTHON) -B tests/cross/memory.py

@@ -1,9 +1,8 @@
-"""Measures the memory that profiling adds on armhf, and prints it as JSON.
+"""Measures the memory that profiling adds on armhf; `make bench-cross` runs it.
 
-Needs `make all` and `make ARCH=armhf`, and tests/e2e on PYTHONPATH. The emulator is told where to
-put the program's 4 GiB, so that the resident pages there can be counted apart from its own."""
+The emulator is told where to put the program's 4 GiB, so that the resident pages there can be
+counted apart from its own."""
 
-import json
 import re
 import subprocess
 import tempfile
@@ -16,6 +15,7 @@ from machines import MACHINES, PROGRAMS
 ARMHF = MACHINES["armhf"]
 GUEST_BASE = 1 << 44
 LOOK_EVERY_S = 0.05
+TARGET_MIB = 8
 
 BUILDS = {
     "call chain, EHABI": ("chain.c", "-g0", "-funwind-tables"),
@@ -53,11 +53,19 @@ def added_memory(folder, source, *flags):
     log = folder / "run.prof"
     plain, profiled = peak_kib(program, {}), peak_kib(program, ARMHF.preload(log))
     stacks = Profile(log).stacks()
-    return {"total_kib": profiled[0] - plain[0], "private_kib": profiled[1] - plain[1],
-            "share_under_main": round(time_in(stacks, "main") / sampled_time(stacks), 3)}
+    total, private = ((after - before) / 1024 for before, after in zip(plain, profiled))
+    return total, private, time_in(stacks, "main") / sampled_time(stacks)
+
+
+def main():
+    print(f"| armhf under qemu | added MiB, target {TARGET_MIB} | of that private | under main |")
+    print("| --- | --- | --- | --- |")
+    with tempfile.TemporaryDirectory() as folder:
+        for name, build in BUILDS.items():
+            total, private, share = added_memory(Path(folder), *build)
+            verdict = "" if total <= TARGET_MIB else " (missed)"
+            print(f"| {name} | {total:.1f}{verdict} | {private:.1f} | {share:.1%} |", flush=True)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        print(json.dumps({name: added_memory(Path(scratch), *build)
-                          for name, build in BUILDS.items()}, indent=1))
+    main()

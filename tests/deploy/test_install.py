@@ -40,6 +40,7 @@ def check_profiles(prefix, folder):
     assert (result.returncode, result.stderr) == (
         0, "prof-run: wrote app.html; the log is app.prof\n")
     assert "</html>" in (folder / "app.html").read_text()
+    assert (Path(prefix) / "include/libprof.h").is_file()
     assert "inner < middle < outer < main" in succeed(["prof-dump", "app.prof"], **user)
 
 

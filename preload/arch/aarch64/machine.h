@@ -87,4 +87,6 @@ static inline uintptr_t arch_plain_return_address(uintptr_t saved) {
     return link;
 }
 
+#define ARCH_LIBGCC_STACK_POINTER(context) _Unwind_GetCFA(context)
+
 #endif

@@ -13,6 +13,7 @@
 
 #define ARCH_AUDIT AUDIT_ARCH_ARM
 #define ARCH_FIRST_LIBC_VERSION "GLIBC_2.4"
+
 #ifdef __thumb__
 #define OWN_THUMB_BIT 1
 #else
@@ -66,5 +67,8 @@ arch_capture_registers(uintptr_t registers[ARCH_REGISTER_COUNT]) {
 }
 
 static inline uintptr_t arch_plain_return_address(uintptr_t saved) { return saved & ~(uintptr_t)1; }
+
+// _Unwind_GetCFA has a value here only while a thread is being cancelled.
+#define ARCH_LIBGCC_STACK_POINTER(context) _Unwind_GetGR(context, ARCH_STACK_POINTER)
 
 #endif

@@ -14,6 +14,7 @@
 
 #define ARCH_AUDIT AUDIT_ARCH_I386
 #define ARCH_FIRST_LIBC_VERSION "GLIBC_2.0"
+
 // In machine_calls.S.
 __attribute__((visibility("hidden"))) long arch_system_call(long number, long a, long b, long c,
                                                             long d, long e, long f);
@@ -68,5 +69,7 @@ arch_capture_registers(uintptr_t registers[ARCH_REGISTER_COUNT]) {
 }
 
 static inline uintptr_t arch_plain_return_address(uintptr_t saved) { return saved; }
+
+#define ARCH_LIBGCC_STACK_POINTER(context) _Unwind_GetCFA(context)
 
 #endif

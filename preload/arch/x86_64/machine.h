@@ -82,4 +82,7 @@ arch_capture_registers(uintptr_t registers[ARCH_REGISTER_COUNT]) {
 // A return address as it was saved, turned into what backtrace() gives.
 static inline uintptr_t arch_plain_return_address(uintptr_t saved) { return saved; }
 
+// The stack pointer of a frame that libgcc's _Unwind_Backtrace reports.
+#define ARCH_LIBGCC_STACK_POINTER(context) _Unwind_GetCFA(context)
+
 #endif

@@ -10,6 +10,13 @@
 
 enum { MOST = 256 };
 
+// With EHABI, glibc leaves out a frame that has no entry, such as the outermost.
+#ifdef __arm__
+enum { MAY_SEE_FURTHER = 1 };
+#else
+enum { MAY_SEE_FURTHER = 0 };
+#endif
+
 static __thread int is_walking, allocations;
 static int (*find_object)(void *address, void *result);
 
@@ -38,6 +45,18 @@ int count_lookup(void *address, void *result) {
     return find_object ? find_object(address, result) : -1;
 }
 
+// ARM code's frame pointer is not Thumb's, and a walk by the rules follows only one.
+#ifdef __thumb__
+static void *(*find_index)(void *address, int *entry_count);
+void *__gnu_Unwind_Find_exidx(void *address, int *entry_count) {
+    lookups += is_walking;
+    return find_index ? find_index(address, entry_count) : NULL;
+}
+__attribute__((constructor)) static void find_finder(void) {
+    find_index = dlsym(RTLD_NEXT, "__gnu_Unwind_Find_exidx");
+}
+#endif
+
 FRAME void compare(void) {
     void *ours[MOST] = {0}, *theirs[MOST], *few[4] = {0};
     errno = EDOM;
@@ -47,13 +66,14 @@ FRAME void compare(void) {
     CHECK(prof_backtrace(few, 0) == 0);
     is_walking--;
     CHECK(errno == EDOM && allocations == 0);
-    CHECK(count > 1 && count == (size_t)backtrace(theirs, MOST));
-    CHECK(memcmp(ours + 1, theirs + 1, (count - 1) * sizeof *ours) == 0);
+    size_t their_count = (size_t)backtrace(theirs, MOST);
+    CHECK(their_count > 1 && (count == their_count || (MAY_SEE_FURTHER && count > their_count)));
+    CHECK(memcmp(ours + 1, theirs + 1, (their_count - 1) * sizeof *ours) == 0);
     CHECK(labs((char *)ours[0] - (char *)compare) < 4096);
 
     const char *own = prof_stack_address(0), *callers = prof_stack_address(1);
     CHECK(own > (char *)ours && own < (char *)(ours + 4 * MOST) && own < callers);
-    CHECK(!prof_stack_address(count));
+    CHECK(!prof_stack_address(MAY_SEE_FURTHER ? MOST : count));
 }
 
 static int must_get_warm = 1;
