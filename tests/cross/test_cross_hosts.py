@@ -24,7 +24,8 @@ class CrossHost(Host):
             if self.header("emulator-limit"):
                 pytest.skip(" ".join(self.header("emulator-limit")))
             # The leak checker needs ptrace, which qemu lacks.
-            env = {**(env or {}), "HOST_IS_EMULATED": 1, "ASAN_OPTIONS": "detect_leaks=0"}
+            # qemu forks with glib's slice allocator locked.
+            env = {**(env or {}), "ASAN_OPTIONS": "detect_leaks=0", "G_SLICE": "always-malloc"}
         words = [self.program]
         if not STARTS_PROGRAMS.search(self.text):
             return self.machine.command(words, env), None
@@ -45,6 +46,6 @@ def test_host_is_unharmed_and_profiled(machine, name, tmp_path):
 @pytest.mark.parametrize("machine", ["armhf", "i386"], indirect=True)
 def test_host_with_64_bit_time_meets_the_hooks(machine, name, tmp_path):
     program = machine.compile(HOSTS[name].source, tmp_path / name, "-D_TIME_BITS=64",
-                              "-D_FILE_OFFSET_BITS=64")
+                              "-D_FILE_OFFSET_BITS=64", f"-DIS_EMULATED={machine.is_emulated:d}")
     assert re.search(rb"__(ppoll|sigtimedwait|prctl_time)64", program.read_bytes())
     CrossHost(name, machine, program).check_profiled(tmp_path, "auto", [BY_PLATFORM])

@@ -9,7 +9,8 @@ HOST_TESTS = $(PYTEST) -n 2 tests/e2e/test_hosts.py
 export LIBPROF_HOSTS = $(abspath $(HOST_BUILD))
 
 # Hosts stand for other people's programs, so the user's CC and CFLAGS do not apply to them.
-HOST_FLAGS = -O2 -g -fomit-frame-pointer -pthread -Wall -Wextra -L$(HOST_BUILD) $($(ARCH)_CFLAGS)
+HOST_FLAGS = -O2 -g -fomit-frame-pointer -pthread -Wall -Wextra -L$(HOST_BUILD) $($(ARCH)_CFLAGS) \
+	$(if $(EMULATOR),-DIS_EMULATED=1)
 
 # $(call header_line,KEY) is read by the recipe's shell, which leaves $ORIGIN in it alone.
 header_line = $$(sed -n 's|^// $1: *||p' $<)

@@ -57,7 +57,7 @@ static inline void check_threads_are_alike(DIR *threads) {
     int listed = 0;
     for (struct dirent *entry; (entry = readdir(threads));) {
         // qemu starts a thread of its own before any of the program's.
-        if (atoi(entry->d_name) && ++listed == 2 && getenv("HOST_IS_EMULATED"))
+        if (atoi(entry->d_name) && ++listed == 2 && IS_EMULATED)
             continue;
         if (describe_thread(threads, atoi(entry->d_name), other) && strcmp(own, other) != 0) {
             fprintf(stderr, "this thread:%s\nthread %s:%s\n", own, entry->d_name, other);

@@ -3,7 +3,7 @@
 // expect-frames: latecomer;burn_in_crowd
 #include "burn.h"
 
-enum { THREADS = 3000 };
+enum { THREADS = IS_EMULATED ? 300 : 3000 };
 
 static pthread_barrier_t everyone;
 

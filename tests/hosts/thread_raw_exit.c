@@ -3,6 +3,7 @@
 // expect-frames: burn_in_vanishing_thread burn_in_last_thread
 // expect-status: 4
 // allow: cut-log
+// emulator-limit: qemu makes up /proc/self/stat, which tells the profiler of the last thread's end
 #include "burn.h"
 
 #include <sys/syscall.h>

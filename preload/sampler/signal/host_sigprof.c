@@ -152,7 +152,9 @@ bool host_sigprof_is_blocked(signal_set real_mask) {
 }
 
 void host_sigprof_show_blocked(bool is_blocked, signal_set real_mask) {
-    signal_set unblockable = SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP);
+    // qemu and Valgrind keep the last real-time signals, and may drop them from a mask.
+    signal_set unblockable =
+        SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(63) | SIGNAL_BIT(64);
     this_thread.mask.witness = real_mask & ALL_SIGNALS & ~(SIGNAL_BIT(SIGPROF) | unblockable);
     atomic_signal_fence(memory_order_seq_cst);
     this_thread.mask.blocks_sigprof = is_blocked;
