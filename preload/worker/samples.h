@@ -13,9 +13,6 @@ enum own_frames { OWN_FRAMES_KEPT, OWN_FRAMES_DROPPED };
 struct logged_stack samples_unwind(struct slot *slot, const struct capture *capture,
                                    uint32_t known_registers, enum own_frames own);
 
-// For a capture that is not unwound.
-void samples_discard(const struct slot *slot, const struct capture *capture);
-
 void samples_log(uint32_t thread, uint64_t monotonic_ns, struct logged_stack stack,
                  uint64_t weight_ns, enum log_state state, enum log_clock clock);
 

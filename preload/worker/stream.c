@@ -18,6 +18,7 @@
 #include "worker/stack_table.h"
 #include "worker/thread_accounts.h"
 #include "worker/threads.h"
+#include "worker/walks.h"
 
 #define FILE_CHECK_INTERVAL_NS SECOND_NS
 
@@ -164,7 +165,7 @@ static bool is_held_by_test(void) {
 bool stream_drain(void) {
     bool is_held = is_held_by_test();
     modules_begin_round();
-    jit_expire(generated_code());
+    walks_begin_round();
     bool has_worked = is_open && (is_held || threads_drain());
     if (!is_open)
         threads_discard();

@@ -8,6 +8,7 @@
 #include "worker/samples.h"
 #include "worker/thread_accounts.h"
 #include "worker/waits.h"
+#include "worker/walks.h"
 
 // So that a thread which fills its ring as fast as it is drained cannot keep the others waiting.
 enum { MOST_CAPTURES_PER_VISIT = 2048 };
@@ -28,7 +29,7 @@ static bool drain_captures(struct slot *slot, bool should_log) {
             samples_log(thread_accounts_id(slot), capture->monotonic_ns, stack, capture->weight_ns,
                         capture->state, capture->clock);
         } else {
-            samples_discard(slot, capture);
+            walks_discard(slot, capture);
         }
         capture_pop(&slot->ring, &shared->pool);
     }

@@ -1,0 +1,42 @@
+// Keeps changing the middle of a deep stack between two chains that look alike from below, and
+// burns at the bottom in a function whose name says which chain it is in.
+#include "hosts/burn.h"
+
+DEFINE_BURN(under_left)
+DEFINE_BURN(under_right)
+
+#define DEFINE_DESCENT(name)                                        \
+    FRAME void name(int depth, void (*at_bottom)(double seconds)) { \
+        char room[48];                                              \
+        USE(room);                                                  \
+        if (depth > 0)                                              \
+            name(depth - 1, at_bottom);                             \
+        else                                                        \
+            at_bottom(0.0007);                                      \
+        USE(room);                                                  \
+    }
+DEFINE_DESCENT(lower)
+DEFINE_DESCENT(upper)
+
+FRAME void left(void) {
+    lower(60, under_left);
+    NO_TAIL_CALL();
+}
+
+FRAME void right(void) {
+    lower(60, under_right);
+    NO_TAIL_CALL();
+}
+
+FRAME void alternate(double unused) {
+    (void)unused;
+    FOR_CPU_SECONDS(0.5) {
+        left();
+        right();
+    }
+}
+
+int main(void) {
+    upper(60, alternate);
+    return 0;
+}
