@@ -27,7 +27,7 @@ static void before_jump(const uintptr_t *place) {
         pointer_guard;
     if (!is_on_own_stack(target))
         return;
-    labels_before_jump(target);
+    labels_before_jump(arch_jump_boundary(place, target));
     recording_call_before_jump(target);
 }
 

@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "arch/unwind_code.h"
 #include "unwind/lookup.h"
 #include "worker/context.h"
 #include "worker/modules.h"
@@ -19,34 +20,51 @@ static void empty(struct frame_rules *rules) {
     }
 }
 
-// Whether an expression is `code` on the frame pointer or the CFA, followed by `then` unless 0.
-static bool has_form(const struct program *program, struct recovery recovery, uint8_t code,
-                     uint8_t then) {
+// Finds `code` on the frame pointer or the CFA, followed by `then` unless that is 0. An expression
+// must be just that, but for the CFA that libdw may put first.
+static const struct operation *form_of(const struct program *program, struct recovery recovery,
+                                       uint8_t code, uint8_t then) {
     const struct operation *first = &program->operations[recovery.first];
-    return recovery.count == (then ? 2 : 1) && first->code == code &&
-           (code != DW_OP_bregx || first->register_number == ARCH_FRAME_POINTER) &&
-           (!then || first[1].code == then);
+    unsigned count = then ? 2 : 1;
+    if (recovery.count == count + 1 && first->code == DW_OP_call_frame_cfa)
+        first++;
+    else if (recovery.count != count)
+        return NULL;
+    bool is_match = first->code == code && (!then || first[1].code == then) &&
+                    (code != DW_OP_bregx || first->register_number == ARCH_FRAME_POINTER);
+    return is_match ? first : NULL;
 }
 
 static union frame_rule compile_realigned(const struct program *program) {
     struct recovery frame_pointer = program->registers[ARCH_FRAME_POINTER];
     struct recovery return_address = program->registers[program->return_register];
+    const struct operation *cfa = form_of(program, program->cfa, DW_OP_bregx, DW_OP_deref);
+    const struct operation *record = form_of(program, frame_pointer, DW_OP_bregx, 0);
+    const struct operation *slot =
+        form_of(program, return_address, DW_OP_call_frame_cfa, DW_OP_plus_uconst);
     union frame_rule compiled = {.kind = FRAME_RULE_OTHER};
-    if (program->is_signal_frame || !has_form(program, program->cfa, DW_OP_bregx, DW_OP_deref) ||
-        frame_pointer.kind != RECOVERY_ADDRESS ||
-        !has_form(program, frame_pointer, DW_OP_bregx, 0) ||
-        program->operations[frame_pointer.first].operand != 0 ||
-        return_address.kind != RECOVERY_ADDRESS ||
-        !has_form(program, return_address, DW_OP_call_frame_cfa, DW_OP_plus_uconst))
+    if (program->is_signal_frame || !cfa || !record || record->operand != 0 || !slot ||
+        frame_pointer.kind != RECOVERY_ADDRESS || return_address.kind != RECOVERY_ADDRESS)
         return compiled;
-    intptr_t cfa_place = (intptr_t)program->operations[program->cfa.first].operand;
-    intptr_t return_place = (intptr_t)program->operations[return_address.first + 1].operand;
+    intptr_t cfa_place = (intptr_t)cfa->operand, return_place = (intptr_t)slot[1].operand;
     if (cfa_place >= 0 || cfa_place < INT16_MIN || return_place >= 0 || return_place < INT16_MIN)
         return compiled;
     compiled.kind = FRAME_RULE_REALIGNED;
     compiled.frame_pointer_offset = (int16_t)cfa_place;
     compiled.return_offset = (int16_t)return_place;
     return compiled;
+}
+
+// With EHABI, libgcc goes no further than code without tables either, and libc's start_thread has
+// none. But the unwinder also has no rule for a signal's trampoline, which libgcc does pass.
+static bool is_dead_end(const struct rule *rule, uintptr_t return_address) {
+    struct arch_site site;
+    uintptr_t target;
+    return ARCH_USES_EHABI && rule->kind == RULE_MISSING &&
+           read_memory(&site, return_address - sizeof site.before, sizeof site) == sizeof site &&
+           arch_judge_site(&site, return_address, &target) != ARCH_SITE_SIGNAL_RETURN &&
+           arch_judge_site(&site, return_address | ARCH_MODE_BIT, &target) !=
+               ARCH_SITE_SIGNAL_RETURN;
 }
 
 static union frame_rule compile(uintptr_t return_address) {
@@ -58,7 +76,8 @@ static union frame_rule compile(uintptr_t return_address) {
     if (rule && rule->kind == RULE_PROGRAM)
         return compile_realigned(rule->program);
     union frame_rule compiled = {0};
-    compiled.kind = rule && rule->kind == RULE_ROOT ? FRAME_RULE_ROOT : FRAME_RULE_OTHER;
+    bool is_root = rule && (rule->kind == RULE_ROOT || is_dead_end(rule, return_address));
+    compiled.kind = is_root ? FRAME_RULE_ROOT : FRAME_RULE_OTHER;
     if (!rule || rule->kind != RULE_PLAIN || rule->cfa_offset < 0 ||
         rule->cfa_offset > MOST_CFA_OFFSET || rule->return_offset >= 0 ||
         rule->frame_pointer_offset > 0)

@@ -24,8 +24,7 @@ class CrossHost(Host):
             if self.header("emulator-limit"):
                 pytest.skip(" ".join(self.header("emulator-limit")))
             # The leak checker needs ptrace, which qemu lacks.
-            # qemu forks with glib's slice allocator locked.
-            env = {**(env or {}), "ASAN_OPTIONS": "detect_leaks=0", "G_SLICE": "always-malloc"}
+            env = {**(env or {}), "ASAN_OPTIONS": "detect_leaks=0"}
         words = [self.program]
         if not STARTS_PROGRAMS.search(self.text):
             return self.machine.command(words, env), None

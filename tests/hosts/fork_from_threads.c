@@ -8,6 +8,7 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_t restarted;
+static pthread_barrier_t everyone;
 
 DEFINE_BURN(burn_in_child)
 
@@ -27,9 +28,14 @@ static void run_child(void) {
     pthread_exit(NULL);
 }
 
+// Under qemu, a child cannot start a thread if it was forked while another began or ended.
 FRAME void *forking_thread(void *unused) {
+    if (IS_EMULATED)
+        pthread_barrier_wait(&everyone);
     for (int round = 0; round < 5; round++)
         CHECK(in_child(run_child) == 0);
+    if (IS_EMULATED)
+        pthread_barrier_wait(&everyone);
     return unused;
 }
 
@@ -38,6 +44,7 @@ int main(void) {
     void *frame;
     CHECK(backtrace(&frame, 1) == 1);
     CHECK(pthread_atfork(take_lock, release_lock, restart_in_child) == 0);
+    CHECK(pthread_barrier_init(&everyone, NULL, 3) == 0);
     on_threads(3, forking_thread);
     return ok();
 }

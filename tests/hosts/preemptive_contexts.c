@@ -25,10 +25,17 @@ FRAME void spin_in_context(void) {
         continue;
 }
 
+// A context's mask is set before its stack, so a new one must not let the signal in early.
+static void begin_context(void) {
+    change_mask(SIG_UNBLOCK, SIGPROF);
+    spin_in_context();
+}
+
 int main(void) {
     CHECK(getcontext(&contexts[1]) == 0);
     contexts[1].uc_stack = (stack_t){.ss_sp = malloc(STACK_BYTES), .ss_size = STACK_BYTES};
-    makecontext(&contexts[1], spin_in_context, 0);
+    contexts[1].uc_sigmask = only(SIGPROF);
+    makecontext(&contexts[1], begin_context, 0);
     handle(SIGPROF, preempt, 0);
     tick_every(ITIMER_PROF, 12000);
     spin_in_context();

@@ -2,6 +2,7 @@
 // Threaded file servers and BIND change users with their workers running.
 // expect-frames: burn_after_switching
 // needs: root
+// emulator-limit: a child that qemu forks while a thread is starting can never start one itself
 #include "burn.h"
 #include "privileges.h"
 

@@ -1,9 +1,10 @@
 // Keeps 3,000 threads waiting, and starts one more that works. Java application servers hold
 // pools of this size.
 // expect-frames: latecomer;burn_in_crowd
+// emulator-limit: qemu gives a process only 32 timers, so the last thread gets none
 #include "burn.h"
 
-enum { THREADS = IS_EMULATED ? 300 : 3000 };
+enum { THREADS = 3000 };
 
 static pthread_barrier_t everyone;
 
