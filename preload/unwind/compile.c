@@ -113,15 +113,6 @@ static enum rule_kind build_program(Dwarf_Frame *frame, struct program *program)
     return is_root ? RULE_ROOT : RULE_PROGRAM;
 }
 
-// The offset from the CFA at which a register was saved, or 0 when it is found in another way.
-static intptr_t saved_offset(const struct program *program, struct recovery recovery) {
-    const struct operation *operations = &program->operations[recovery.first];
-    bool is_offset = recovery.kind == RECOVERY_ADDRESS && recovery.count == 2 &&
-                     operations[0].code == DW_OP_call_frame_cfa &&
-                     operations[1].code == DW_OP_plus_uconst;
-    return is_offset ? (intptr_t)operations[1].operand : 0;
-}
-
 static bool simplify_register(const struct program *program, unsigned number, struct rule *rule) {
     struct recovery recovery = program->registers[number];
     if (recovery.kind == RECOVERY_UNCHANGED)
@@ -130,7 +121,7 @@ static bool simplify_register(const struct program *program, unsigned number, st
         return recovery.kind == RECOVERY_VALUE && recovery.count == 1 &&
                program->operations[recovery.first].code == DW_OP_call_frame_cfa;
 
-    intptr_t offset = saved_offset(program, recovery);
+    intptr_t offset = program_saved_offset(program, number);
     if (offset >= 0 || offset < INT16_MIN || offset % WORD_BYTES != 0)
         return false;
     if (number == program->return_register) {
@@ -142,7 +133,7 @@ static bool simplify_register(const struct program *program, unsigned number, st
         return true;
     }
     intptr_t words =
-        (offset - saved_offset(program, program->registers[program->return_register])) / WORD_BYTES;
+        (offset - program_saved_offset(program, program->return_register)) / WORD_BYTES;
     for (size_t i = 0; i < ARCH_PRESERVED_COUNT; i++) {
         if (arch_preserved_register(i) == number) {
             rule->preserved_words[i] = (int8_t)words;

@@ -8,6 +8,7 @@
 #ifndef UNWIND_RULE_H
 #define UNWIND_RULE_H
 
+#include <dwarf.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -90,6 +91,16 @@ static inline uint64_t rule_key(uintptr_t address, bool is_return_address) {
 // Multiplying by 2^64 over the golden ratio spreads nearby addresses. The result has 24 bits.
 static inline size_t rule_key_hash(uint64_t key) {
     return (size_t)((key * UINT64_C(0x9e3779b97f4a7c15)) >> 40);
+}
+
+// The offset from the CFA at which a register was saved, or 0 when it is found in another way.
+static inline intptr_t program_saved_offset(const struct program *program, unsigned number) {
+    struct recovery recovery = program->registers[number];
+    const struct operation *operations = &program->operations[recovery.first];
+    bool is_offset = recovery.kind == RECOVERY_ADDRESS && recovery.count == 2 &&
+                     operations[0].code == DW_OP_call_frame_cfa &&
+                     operations[1].code == DW_OP_plus_uconst;
+    return is_offset ? (intptr_t)operations[1].operand : 0;
 }
 
 static inline size_t program_bytes(const struct program *program) {

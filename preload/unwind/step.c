@@ -1,7 +1,5 @@
 #include "unwind/step.h"
 
-#include <dwarf.h>
-
 #include "unwind/expression.h"
 #include "unwind/lookup.h"
 
@@ -75,12 +73,8 @@ static enum step_status recover(const struct program *program, struct recovery r
 // glibc's lazy binding on aarch64 leaves out the record that the linker's stub has pushed, and so
 // finds its return address above the CFA.
 static bool omits_record(const struct program *program) {
-    struct recovery recovery = program->registers[program->return_register];
-    const struct operation *operations = &program->operations[recovery.first];
     return ARCH_HAS_LINK_REGISTER && !program->is_signal_frame &&
-           recovery.kind == RECOVERY_ADDRESS && recovery.count == 2 &&
-           operations[0].code == DW_OP_call_frame_cfa && operations[1].code == DW_OP_plus_uconst &&
-           operations[1].operand == ARCH_RECORD_RETURN_ADDRESS;
+           program_saved_offset(program, program->return_register) == ARCH_RECORD_RETURN_ADDRESS;
 }
 
 static enum step_status step_by_program(struct frame_state *state, const struct program *program) {

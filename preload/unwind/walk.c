@@ -33,6 +33,13 @@ static const struct unwind_module *find_module(struct walk *walk, uintptr_t addr
     return walk->module;
 }
 
+// Each frame waits for two loads, that of its rule and that of its return address. This keeps the
+// compiler from moving other work between them.
+static inline uintptr_t computed_apart(uintptr_t value) {
+    __asm__("" : "+r"(value));
+    return value;
+}
+
 // The inner loop. Takes frames for as long as their rules are plain and in this module's cache, and
 // nothing is amiss. It stays a function of its own so that its variables fit in registers.
 __attribute__((noinline)) static void take_plain_frames(struct walk *walk,
@@ -53,12 +60,17 @@ __attribute__((noinline)) static void take_plain_frames(struct walk *walk,
         const struct rule *rule = rule_cache_slot(&cache, key);
         if (rule->kind != RULE_PLAIN || rule->is_doubtful)
             break;
-        uintptr_t cfa = (rule->is_cfa_from_frame_pointer ? fp : sp) + (uintptr_t)rule->cfa_offset;
+        // A branch, unlike a conditional move, does not wait for the rule.
+        uintptr_t base = sp;
+        if (__builtin_expect(rule->is_cfa_from_frame_pointer, 0))
+            __asm__ volatile("" : "=r"(base) : "0"(fp));
+        uintptr_t cfa = displaced(base, rule->cfa_offset);
         if (cfa <= sp || cfa > top || cfa - bottom < rule->reach_bytes)
             break;
-        word = *(const unaligned_word *)displaced(cfa + to_copy, rule->return_offset);
+        uintptr_t cfa_in_copy = displaced(computed_apart(base + to_copy), rule->cfa_offset);
+        word = *(const unaligned_word *)displaced(cfa_in_copy, rule->return_offset);
         if (rule->frame_pointer_offset != 0)
-            fp = *(const unaligned_word *)displaced(cfa + to_copy, rule->frame_pointer_offset);
+            fp = *(const unaligned_word *)displaced(cfa_in_copy, rule->frame_pointer_offset);
         *frame++ = (struct unwind_frame){pc, sp, module, LOG_TRUST_CFI, true};
         pc = arch_code_address(word);
         sp = cfa;
@@ -120,6 +132,13 @@ static enum log_walk_end step_with_rule(struct walk *walk, const struct unwind_f
         rule->is_doubtful && !state->is_return_address
             ? arch_step_doubtfully(&walk->evidence, frame->module, state, &walk->trust)
             : step_by_rule(state, rule);
+    // Hand-written tables may be so wrong that they put the return address below the stack.
+    if (status == STEP_OUTSIDE_STACK && !state->is_return_address &&
+        (walk->space->methods & UNWIND_SCAN) &&
+        scan_for_caller(&walk->evidence, state) == STEP_DONE) {
+        walk->trust = LOG_TRUST_SCAN;
+        return LOG_WALK_WHOLE;
+    }
     if (status == STEP_UNKNOWN_REGISTER && (walk->space->methods & UNWIND_SCAN)) {
         status = STEP_BAD_RULE;
         if (!state_knows(state, ARCH_FRAME_POINTER))
@@ -227,14 +246,19 @@ static bool take_frame(struct walk *walk, const struct unwind_module *module,
 
 enum log_walk_end unwind_walk(const struct unwind_space *space, const struct unwind_start *start,
                               struct unwind_frame *frames, size_t capacity, size_t *count) {
-    struct walk walk = {.space = space,
-                        .evidence = {.space = space},
-                        .frames = frames,
-                        .capacity = capacity,
-                        .state = {.known_registers = start->known_registers, .start = start},
-                        .trust = LOG_TRUST_REGISTERS};
-    for (size_t i = 0; i < ARCH_REGISTER_COUNT; i++)
-        walk.state.registers[i] = start->registers[i];
+    // Field by field, since an initialiser would first clear the registers, and slowly.
+    struct walk walk;
+    walk.space = space;
+    walk.evidence = (struct evidence){.space = space};
+    walk.frames = frames;
+    walk.capacity = capacity;
+    walk.count = walk.restored_frame = walk.steps_without_rise = 0;
+    walk.trust = LOG_TRUST_REGISTERS;
+    walk.module = NULL;
+    walk.state.known_registers = start->known_registers;
+    walk.state.is_return_address = false;
+    walk.state.start = start;
+    __builtin_memcpy(walk.state.registers, start->registers, sizeof walk.state.registers);
 
     enum log_walk_end end = LOG_WALK_NO_REGISTERS;
     if (state_knows(&walk.state, ARCH_PROGRAM_COUNTER) &&

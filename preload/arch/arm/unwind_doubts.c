@@ -1,8 +1,6 @@
 // EHABI describes a function's body alone, and some compilers' DWARF for ARM does little better. So
 // the rule of an interrupted frame is compared with the code: once when it is compiled, and, if
 // that settles nothing, by the callers that the two give at each use.
-#include <dwarf.h>
-
 #include "arch/arm/unwind_fallback.h"
 #include "arch/arm/unwind_trace.h"
 #include "unwind/fallback.h"

@@ -1,9 +1,11 @@
 // Fixed pieces of ARM and Thumb code.
 #include <signal.h>
+#include <string.h>
 
 #include "arch/arm/unwind_decode.h"
 #include "unwind/fallback.h"
 
+#define ARM_NOP "\0\0\xa0\xe1"
 #define THUMB_NOP "\0\xbf"
 #define THUMB_SVC "\0\xdf"
 
@@ -37,14 +39,16 @@ static int32_t system_call_at(struct cursor code, uintptr_t pointer) {
     return is_call ? in.offset : 0;
 }
 
-// makecontext's `movs r0, r4; bne setcontext`, and Boost.Context's `mov r0, #0; bl _exit` after the
-// `bx lr` of make_fcontext.
+// makecontext's `movs r0, r4; bne setcontext`; Boost.Context's `mov r0, #0; bl _exit`, after the
+// `bx lr` of make_fcontext; and the middle of Go's `mov r0, r0; bl goexit1; mov r0, r0`.
 static bool is_coroutine_exit(const struct arch_site *site, uintptr_t pointer) {
     if (pointer & ARCH_MODE_BIT)
         return SITE_HAS(site, 2, THUMB_NOP "\x20\0") &&
                (site->after[3] == 0xd1 || (site->after[3] & 0xf8) == 0xf0);
     return (SITE_HAS(site, 0, "\x04\0\xb0\xe1") && site->after[7] == 0x1a) ||
-           (SITE_HAS(site, 4, "\x1e\xff\x2f\xe1\0\0\xa0\xe3") && site->after[7] == 0xeb);
+           (SITE_HAS(site, 4, "\x1e\xff\x2f\xe1\0\0\xa0\xe3") && site->after[7] == 0xeb) ||
+           (SITE_HAS(site, 4, ARM_NOP) && site->after[3] == 0xeb &&
+            memcmp(site->after + 4, ARM_NOP, 4) == 0);
 }
 
 enum arch_site_kind decode_special_site(const struct arch_site *site, uintptr_t pointer,

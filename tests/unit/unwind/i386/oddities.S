@@ -1,4 +1,4 @@
-// What only 32-bit x86 code does, without tables. Each can be called as `void f(void)`.
+// What only 32-bit x86 code does, mostly without tables. Each can be called as `void f(void)`.
 
 #define BEGIN(name) .globl name; .type name, @function; .p2align 4, 0xcc; name:
 
@@ -21,6 +21,15 @@ BEGIN(bare_with_call_of_next)
     call 1f
 1:  pop %eax
     ret
+
+// As glibc's memmove does, after describing one pop on each of several paths.
+BEGIN(describes_too_many_pops)
+    .cfi_startproc
+    .cfi_adjust_cfa_offset -4
+    nop
+    .cfi_adjust_cfa_offset 4
+    ret
+    .cfi_endproc
 
 // The trampolines of a runtime that uses neither libc's nor the vDSO's.
 BEGIN(bare_signal_return)
