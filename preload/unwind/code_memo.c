@@ -5,6 +5,9 @@
 // No page is smaller, and nothing is mapped below the other.
 enum { PAGE_BYTES = 4096, LOWEST_CODE_ADDRESS = 16 << 10 };
 
+// How many uses an answer serves. A module's code changes only if someone patches it.
+enum { GENERATED_CODE_USES = 256, MODULE_USES = 8192 };
+
 static bool is_mapped(unwind_read_memory *read_code, uintptr_t address) {
     uint8_t byte;
     return read_code(&byte, address, sizeof byte) == sizeof byte;
@@ -17,10 +20,13 @@ static struct code_memo_slot *find_slot(const struct unwind_space *space,
     struct code_memo_slot *slot = spare;
     if (space->memo)
         slot = &space->memo->slots[rule_key_hash(key) % CODE_MEMO_SLOTS];
+    const struct unwind_tables *tables = module ? module->tables : NULL;
+    unsigned uses =
+        tables && lookup_is_loaded(tables, module->bias) ? MODULE_USES : GENERATED_CODE_USES;
     // Samples are walked after the fact. For code that is gone, the last answer is the best one.
-    if (slot == spare || slot->key != key || slot->module != module ||
-        (++slot->use_count == 0 && is_mapped(space->read_code, address)))
-        *slot = (struct code_memo_slot){.key = key, .module = module};
+    if (slot == spare || slot->key != key || slot->module != module || slot->tables != tables ||
+        ((++slot->use_count & (uses - 1)) == 0 && is_mapped(space->read_code, address)))
+        *slot = (struct code_memo_slot){.key = key, .module = module, .tables = tables};
     return slot;
 }
 

@@ -20,7 +20,8 @@ struct code_site {
 struct code_memo_slot {
     uint64_t key;
     const struct unwind_module *module;
-    uint8_t use_count; // the answer is checked each time this wraps
+    const struct unwind_tables *tables; // a later module may have the same address
+    uint16_t use_count;
     bool has_site, has_frame;
     struct code_site site;
     struct arch_frame frame;

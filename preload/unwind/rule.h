@@ -93,6 +93,12 @@ static inline size_t rule_key_hash(uint64_t key) {
     return (size_t)((key * UINT64_C(0x9e3779b97f4a7c15)) >> 40);
 }
 
+// The CFA's one operation, if it is an offset from a register; or else NULL.
+static inline const struct operation *program_simple_cfa(const struct program *program) {
+    const struct operation *cfa = &program->operations[program->cfa.first];
+    return program->cfa.count == 1 && cfa->code == DW_OP_bregx ? cfa : NULL;
+}
+
 // The offset from the CFA at which a register was saved, or 0 when it is found in another way.
 static inline intptr_t program_saved_offset(const struct program *program, unsigned number) {
     struct recovery recovery = program->registers[number];

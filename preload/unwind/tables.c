@@ -237,14 +237,14 @@ static void judge_return_address(struct unwind_tables *tables, uintptr_t address
         rule->is_doubtful = kind != ARCH_SITE_DIRECT_CALL;
 }
 
-// On ARM, many tables are right only where a call is made.
+// Some tables are right only where a call is made.
 static void judge_interrupted(const struct layout *layout, uintptr_t pointer,
                               const struct program *program, struct rule *rule) {
     if (rule->kind != RULE_PLAIN && rule->kind != RULE_PROGRAM)
         return;
     enum arch_site_kind kind;
     uintptr_t target;
-    if (judge_site(layout, arch_code_address(pointer), &kind, &target) &&
+    if (ARCH_HAS_LINK_REGISTER && judge_site(layout, arch_code_address(pointer), &kind, &target) &&
         kind == ARCH_SITE_SIGNAL_RETURN)
         *rule = (struct rule){.kind = RULE_MISSING};
     else
@@ -265,7 +265,7 @@ const struct rule *lookup_miss(struct unwind_tables *tables, uintptr_t pointer,
         rule.kind = RULE_ROOT;
     if (is_return_address)
         judge_return_address(tables, address, &rule);
-    else if (ARCH_HAS_LINK_REGISTER)
+    else if (ARCH_CHECKS_RULES)
         judge_interrupted(&tables->layout, pointer, &program, &rule);
     rule.key = rule_key(address, is_return_address);
     const struct rule *stored = rule_cache_add(&tables->cache, &rule);

@@ -7,24 +7,18 @@
 #include "unwind/lookup.h"
 #include "unwind/step.h"
 
-// The only operation of the CFA, or NULL.
-static const struct operation *simple_cfa(const struct program *program) {
-    const struct operation *cfa = &program->operations[program->cfa.first];
-    return program->cfa.count == 1 && cfa->code == DW_OP_bregx ? cfa : NULL;
-}
-
 static bool has_return_in_register(const struct program *program) {
     return program->registers[program->return_register].kind != RECOVERY_ADDRESS;
 }
 
 static bool describes_no_frame(const struct program *program) {
-    const struct operation *cfa = simple_cfa(program);
+    const struct operation *cfa = program_simple_cfa(program);
     return cfa && cfa->register_number == ARCH_STACK_POINTER && cfa->operand == 0 &&
            has_return_in_register(program);
 }
 
 static bool agrees(const struct program *program, const struct arch_frame *frame) {
-    const struct operation *cfa = simple_cfa(program);
+    const struct operation *cfa = program_simple_cfa(program);
     return cfa && cfa->register_number == frame->base_register &&
            cfa->operand == (uintptr_t)frame->end_offset &&
            has_return_in_register(program) == (frame->return_register != ARCH_REGISTER_COUNT);

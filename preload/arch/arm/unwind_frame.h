@@ -8,7 +8,7 @@
 
 #include "registers.h"
 
-enum { ARCH_HAS_LINK_REGISTER = true, ARCH_MAX_SAVED = 11 };
+enum { ARCH_HAS_LINK_REGISTER = true, ARCH_CHECKS_RULES = true, ARCH_MAX_SAVED = 11 };
 
 enum arch_frame_kind {
     ARCH_FRAME_UNKNOWN,

@@ -9,6 +9,9 @@
 // The registers that a function must keep for its caller, besides the stack and frame pointers.
 enum { ARCH_PRESERVED_COUNT = 3 };
 
+// Rules are compared with the code, since those of glibc's string functions are often wrong.
+enum { ARCH_CHECKS_RULES = true };
+
 // ebx, esi and edi.
 static inline unsigned arch_preserved_register(size_t index) {
     return index == 0 ? 3 : 5 + (unsigned)index;

@@ -88,9 +88,15 @@ size_t arch_process_entry_bytes(const uint8_t bytes[ARCH_ENTRY_BYTES], uintptr_t
     return 0;
 }
 
-// Compilers for x86 describe every instruction.
+// Compilers for x86 describe every instruction, but hand-written code may do so wrongly.
 bool arch_doubts_rule(unwind_read_memory *read_code, uintptr_t pointer,
                       const struct program *program, bool is_for_calls_only) {
-    (void)read_code, (void)pointer, (void)program, (void)is_for_calls_only;
-    return false;
+    (void)is_for_calls_only;
+    const struct operation *cfa = program_simple_cfa(program);
+    if (!read_code || !cfa || cfa->register_number != ARCH_STACK_POINTER ||
+        program_saved_offset(program, program->return_register) != -WORD_BYTES)
+        return false;
+    struct arch_frame frame = arch_trace_frame(read_code, pointer, false);
+    return frame.kind == ARCH_FRAME_OFFSETS && frame.is_proven &&
+           cfa->operand != (uintptr_t)frame.end_offset;
 }

@@ -1,5 +1,6 @@
 // The fallbacks where a call pushes its return address.
 #include "unwind/fallback.h"
+#include "unwind/lookup.h"
 #include "unwind/scan.h"
 #include "unwind/step.h"
 
@@ -155,6 +156,15 @@ enum step_status arch_fallback_step(struct evidence *evidence, const struct unwi
 
 enum step_status arch_step_doubtfully(struct evidence *evidence, const struct unwind_module *module,
                                       struct frame_state *state, enum log_trust *trust) {
+    struct arch_frame frame = {.kind = ARCH_FRAME_UNKNOWN};
+    struct frame_state caller;
+    if (lookup_is_loaded(module->tables, module->bias))
+        frame = code_memo_frame(evidence->space, module, state_pc(state), false);
+    if (find_by_offsets(evidence, state, &frame, &caller)) {
+        *trust = frame.is_at_edge ? LOG_TRUST_JUST_ENTERED : LOG_TRUST_SCAN;
+        *state = caller;
+        return STEP_DONE;
+    }
     *trust = LOG_TRUST_CFI;
     return step_by_rule(state, step_find_rule(evidence->space, module, state_pc(state), false));
 }

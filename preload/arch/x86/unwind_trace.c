@@ -29,6 +29,7 @@ struct path {
     struct value sp, fp;
     struct value spill;      // where the path itself pushed the first frame pointer
     struct value sp_at_call; // LOST while it has passed no call
+    bool has_guessed;        // it has taken what follows an indirect jump for one of its cases
     bool is_straight;        // it has passed no branch and no call
 };
 
@@ -243,13 +244,18 @@ static struct arch_frame leave_function(struct trace *trace, const struct path *
         frame.max_words = STUB_WORDS;
         return frame;
     }
+    // The loader's lazy binding jumps by a return that also drops its arguments.
+    frame.is_proven = in->opcode == 0xc3 && path->sp_at_call.base == LOST && !path->has_guessed;
     if ((is_return(in) || is_through_table) && !may_have_overrun(path))
         return frame;
     // Another jump is a tail call if it follows an epilogue. Otherwise it may be a switch, and then
     // one of its cases comes next.
     bool may_be_switch = !is_return(in) && !is_through_table && frame.return_offset == 0;
-    if (may_be_switch)
-        defer(trace, path, path->address);
+    if (may_be_switch) {
+        struct path next_case = *path;
+        next_case.has_guessed = true;
+        defer(trace, &next_case, path->address);
+    }
     frame.is_at_edge = may_be_switch;
     if (!may_be_switch || path->sp_at_call.base == LOST)
         note_likely(trace, frame);

@@ -9,6 +9,9 @@
 // The registers that a function must keep for its caller, besides the stack and frame pointers.
 enum { ARCH_PRESERVED_COUNT = 5 };
 
+// Tables are seldom wrong here, so comparing each new rule with the code is not worth its cost.
+enum { ARCH_CHECKS_RULES = false };
+
 // rbx, then r12 to r15.
 static inline unsigned arch_preserved_register(size_t index) {
     return index == 0 ? 3 : 11 + (unsigned)index;

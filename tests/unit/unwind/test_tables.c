@@ -46,7 +46,7 @@ END_TEST
 START_TEST(the_first_rule_of_a_huge_library_reads_little_of_it) {
     struct image image = image_create(300000, NO_CHANGE, sizeof NO_CHANGE);
     ck_assert(finds_function(&image, 123456));
-    ck_assert_uint_lt(image_bytes_read, 4096);
+    ck_assert_uint_lt(image_bytes_read, ARCH_CHECKS_RULES ? 8192 : 4096);
     ck_assert_uint_lt(unwind_tables_bytes(image.module.tables), 16 << 10);
     image_destroy(&image);
 }

@@ -25,9 +25,27 @@ BEGIN(bare_with_call_of_next)
 // As glibc's memmove does, after describing one pop on each of several paths.
 BEGIN(describes_too_many_pops)
     .cfi_startproc
-    .cfi_adjust_cfa_offset -4
-    nop
+    call 1f
+1:  .cfi_adjust_cfa_offset 4
+    pop %eax
+    .cfi_adjust_cfa_offset -8
+    add $2f - 1b, %eax
+    jmp *%eax
     .cfi_adjust_cfa_offset 4
+2:  ret
+    .cfi_endproc
+
+// As its memset does. The tables find a true return address, but that of the caller.
+BEGIN(describes_too_few_pops)
+    .cfi_startproc
+    .cfi_adjust_cfa_offset 4
+    nop
+    ret
+    .cfi_endproc
+
+BEGIN(above_too_few_pops)
+    .cfi_startproc
+    call describes_too_few_pops
     ret
     .cfi_endproc
 
