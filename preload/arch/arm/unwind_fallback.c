@@ -119,7 +119,7 @@ bool arch_settle_caller(struct evidence *evidence, struct frame_state *caller) {
         return false;
     // The return address may be the second word of a record.
     uintptr_t record = state_sp(caller) - ARCH_RECORD_END, fp;
-    if (ARCH_HAS_FRAME_CHAIN && state_read(caller, record + ARCH_RECORD_FRAME_POINTER, &fp) &&
+    if (state_read(caller, record + ARCH_RECORD_FRAME_POINTER, &fp) && ARCH_HAS_FRAME_CHAIN &&
         fp > record && state_segment(caller, fp, 0))
         state_set(caller, ARCH_FRAME_POINTER, fp);
     return settle(evidence, caller) != UNSETTLED;

@@ -49,10 +49,10 @@ struct prefixes {
 };
 
 static char one_byte_form(uint8_t byte) {
-    if (IS_64_BIT_MODE)
-        return ONE_BYTE_FORMS[byte];
     // What 64-bit mode gave up: inc and dec of a register, pusha and popa.
-    return (byte & 0xf0) == 0x40 || (byte & 0xfe) == 0x60 ? '.' : ONE_BYTE_FORMS[byte];
+    if (!IS_64_BIT_MODE && ((byte & 0xf0) == 0x40 || (byte & 0xfe) == 0x60))
+        return '.';
+    return ONE_BYTE_FORMS[byte];
 }
 
 // Returns the first byte that is no prefix.

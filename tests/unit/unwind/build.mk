@@ -23,3 +23,6 @@ $(BUILD)/tests/step-library: \
 		$(call objects,tests/unit/unwind/step_library.c $(UNWIND_STEPPER_SOURCES))
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(UNWIND_LIBS) -o $@
+
+# Lint leaves out what only another architecture can compile.
+OTHER_ARCH_TESTS := $(filter-out $(UNWIND_TEST_SOURCES),$(wildcard tests/unit/unwind/*/*.c))
