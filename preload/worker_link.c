@@ -6,6 +6,9 @@
 #include "sampler/signal/say.h"
 #include "sampler/signal/state.h"
 
+// A thread that was cancelled during its turn would keep the line for good.
+#define CANCELLATION_SIGNAL SIGNAL_BIT(32)
+
 static const struct worker_calls *worker;
 static size_t tls_bytes;
 static struct lock line;
@@ -30,7 +33,7 @@ struct turn worker_link_take_turn(void) {
     // A handler that interrupted a fork cannot be served: the worker is waiting for that fork.
     if (!worker || lock_is_mine(&channel.worker_gate))
         return (struct turn){false, 0};
-    signal_set mask = sys_change_mask(SIG_BLOCK, ALL_SIGNALS);
+    signal_set mask = sys_change_mask(SIG_BLOCK, ALL_SIGNALS | CANCELLATION_SIGNAL);
     if (lock_acquire(&line))
         return (struct turn){true, mask};
     sys_change_mask(SIG_SETMASK, mask);

@@ -16,6 +16,9 @@ enum { POOL_BYTES_WORTH_A_WAKE = 512 * 1024 };
 
 static __thread uint64_t hurried_ns __attribute__((tls_model("initial-exec")));
 
+// The marker that holds room in the pool and has not been sent.
+static __thread _Atomic(struct marker *) unsent __attribute__((tls_model("initial-exec")));
+
 static struct marker *reserve(struct slot *slot, size_t text_bytes) {
     if (!slot->markers.bytes) {
         void *bytes = sys_map(MARKER_RING_BYTES);
@@ -51,6 +54,7 @@ __attribute__((noinline)) static void add_own_stack(struct marker *marker) {
     marker->capture = claim_capture(marker->capture_bytes);
     if (!marker->capture)
         return;
+    atomic_store_explicit(&unsent, marker, memory_order_release);
     stack_copy_take(&plan, marker->capture);
     arch_copy(marker->capture->registers, registers, sizeof registers);
     marker->capture->heartbeat_ns = 0;
@@ -81,6 +85,7 @@ static bool send(struct slot *slot, const struct marker *head, const char *name,
         arch_copy(marker->text + name_bytes, text, text_bytes);
         if (head->flags & LOG_MARKER_WITH_STACK)
             add_own_stack(marker);
+        atomic_store_explicit(&unsent, NULL, memory_order_release);
         ring_commit(&slot->markers);
     }
     wake_worker(slot, now_ns);
@@ -120,6 +125,15 @@ void markers_add(const char *name, const char *text, unsigned flags, prof_time s
         atomic_fetch_add(this_thread.slot ? &this_thread.slot->lost_marker_count
                                           : &channel.lost_marker_count,
                          1);
+}
+
+void markers_before_jump(uintptr_t target) {
+    if (!recording_call_is_left_by(target))
+        return;
+    const struct marker *marker = atomic_exchange(&unsent, NULL);
+    if (marker)
+        marker_release_capture(&channel, marker);
+    recording_call_end();
 }
 
 void markers_heartbeat(int is_busy) {

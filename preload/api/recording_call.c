@@ -18,9 +18,9 @@ enum call_permit recording_call_begin(void) {
     return CALL_UNWANTED;
 }
 
-void recording_call_before_jump(uintptr_t target) {
-    if (this_thread.slot && call_frame < target)
-        recording_call_end();
+bool recording_call_is_left_by(uintptr_t target) {
+    return this_thread.slot && call_frame < target &&
+           atomic_load_explicit(&this_thread.slot->is_in_call, memory_order_relaxed);
 }
 
 void recording_call_end(void) {

@@ -13,7 +13,7 @@ enum call_permit {
 enum call_permit recording_call_begin(void);
 void recording_call_end(void);
 
-// A signal handler may jump out of a call, to this stack pointer.
-void recording_call_before_jump(uintptr_t target);
+// Whether a jump to this stack pointer leaves a call that was granted, as a signal handler's may.
+bool recording_call_is_left_by(uintptr_t target);
 
 #endif

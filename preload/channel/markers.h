@@ -3,6 +3,7 @@
 #define CHANNEL_MARKERS_H
 
 #include "channel/capture.h"
+#include "channel/channel.h"
 
 enum {
     MARKER_RING_BYTES = 256 * 1024,
@@ -25,5 +26,10 @@ struct marker {
     uint8_t flags; // enum log_marker_flag
     char text[];   // the name, and then the text
 };
+
+static inline void marker_release_capture(struct channel *shared, const struct marker *marker) {
+    pool_release(&shared->pool, marker->capture, marker->capture_bytes);
+    atomic_fetch_sub(&shared->marker_pool_bytes, marker->capture_bytes);
+}
 
 #endif

@@ -5,8 +5,9 @@
 #include <sys/auxv.h>
 
 #include "api/labels.h"
-#include "api/recording_call.h"
+#include "api/markers.h"
 #include "sampler/next.h"
+#include "sampler/signal/state.h"
 
 // glibc hides the addresses in a jmp_buf with the second word of the kernel's random bytes.
 static uintptr_t pointer_guard;
@@ -28,7 +29,7 @@ static void before_jump(const uintptr_t *place) {
     if (!is_on_own_stack(target))
         return;
     labels_before_jump(arch_jump_boundary(place, target));
-    recording_call_before_jump(target);
+    markers_before_jump(target);
 }
 
 // Not marked as never returning, so that each ends in a jump and leaves no frame of ours.

@@ -82,7 +82,7 @@
 #define NEXT_ENUMERATOR(name, version) NEXT_##name,
 enum next_function { NEXT_FUNCTIONS(NEXT_ENUMERATOR) NEXT_COUNT };
 
-// Looks a function up on first use, which allocates nothing.
+// The first use of any function looks them all up, which allocates nothing.
 void *next_address(enum next_function function);
 
 // Looks them all up, so that no later hook touches the loader or clears dlerror.

@@ -54,10 +54,8 @@ bool markers_drain(struct slot *slot, bool should_log) {
          count < MOST_MARKERS_PER_VISIT && (marker = ring_peek(&slot->markers)) != NULL; count++) {
         if (should_log)
             log_marker(slot, marker);
-        if (marker->capture) {
-            pool_release(&shared->pool, marker->capture, marker->capture_bytes);
-            atomic_fetch_sub(&shared->marker_pool_bytes, marker->capture_bytes);
-        }
+        if (marker->capture)
+            marker_release_capture(shared, marker);
         ring_pop(&slot->markers);
     }
     uint32_t lost = take_count(&slot->lost_marker_count);

@@ -198,6 +198,10 @@ void modules_scan(void) {
     bool has_retired = retire_gone_modules(has_waiting_captures());
     scanned_generation =
         has_retired ? atomic_fetch_add(&shared->module_generation, 1) + 1 : generation;
+    if (has_retired) { // perhaps by an unload that no hook saw
+        atomic_fetch_add(&shared->frame_rules.unloads_begun, 1);
+        atomic_fetch_add(&shared->frame_rules.unloads_ended, 1);
+    }
     add_new_modules(generation);
     scanned_round = round_number;
 }

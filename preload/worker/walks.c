@@ -155,14 +155,15 @@ struct walk_result walks_unwind(struct slot *slot, const struct capture *capture
 
     has_met_generated_code = false;
     struct walk_result walk = {frames, 0, LOG_WALK_WHOLE};
-    if (capture->is_mirrored && last.slot == slot && last.generation == generation)
+    bool is_comparable = capture->is_mirrored && capture->segments[0].end == SEGMENT_WHOLE;
+    if (is_comparable && last.slot == slot && last.generation == generation)
         walk.count = walk_to_known_frame(&space, start, capture->same_blocks);
     if (walk.count == 0)
         walk = walk_all(&space, &start);
     if (walk.end == LOG_WALK_STACK_LIMIT)
         widen_guess(slot, capture);
     last.slot =
-        capture->is_mirrored && walk.end == LOG_WALK_WHOLE && !has_met_generated_code ? slot : NULL;
+        is_comparable && walk.end == LOG_WALK_WHOLE && !has_met_generated_code ? slot : NULL;
     last.generation = generation;
     last.count = walk.count;
     return walk;

@@ -205,3 +205,17 @@ def test_a_jump_out_of_a_marker_costs_only_that_one(play, log):
 
 def test_a_backtrace_makes_no_system_call_once_they_are_forbidden(play):
     play("strict")
+
+
+def test_jumps_out_of_markers_use_up_no_room_for_stacks(play, log):
+    play("abandon_stacks")
+    assert "abandon_stacks" in Profile(log).dump("--format=markers").split(" last")[-1]
+
+
+def test_a_thread_may_be_cancelled_in_the_midst_of_a_start_or_stop(play):
+    assert play("cancel start", start="manual") == [0]
+
+
+def test_time_before_a_renaming_stays_with_the_old_name(play, log):
+    play("name:in compute:110 name:out compute:12 " * 4, threads="in")
+    assert Profile(log).info()["cpu_ns"] / 1000 > 4 * 100_000

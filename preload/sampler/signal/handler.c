@@ -102,7 +102,8 @@ static void on_timer_tick(const ucontext_t *context) {
     if (history->count % TICKS_BETWEEN_NAME_CHECKS == 0)
         handler_note_thread_name();
     bool is_paced_by_perf = is_fast(atomic_load(&slot->perf_period_ns));
-    if (is_paced_by_perf && weights_may_skip(history) &&
+    // Under a filter the exact clock must be fresh when the name changes.
+    if (is_paced_by_perf && !channel.settings.has_thread_filter && weights_may_skip(history) &&
         weights_skip(history, sys_clock_ns(sys_thread_clock(0, CPU_USER)), channel.tick_ns))
         return;
 

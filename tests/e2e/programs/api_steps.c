@@ -19,6 +19,13 @@ DEFINE_BURN(slow_layout)
 static prof_cause cause;
 static volatile sig_atomic_t handled;
 
+// Unlike the burners it hardly ever enters the kernel.
+static void compute(double seconds) {
+    FOR_CPU_SECONDS(seconds)
+        for (int i = 0; i < 3000000; i++)
+            USE(&i);
+}
+
 FRAME void invalidate(void) { cause = prof_cause_capture(); }
 FRAME void set_width(void) {
     PROF_LABEL("style");
@@ -85,6 +92,43 @@ static void abandon_marker(void) {
         prof_marker("never", (const char *)16, 0);
 }
 
+// Each of these jumps most likely leaves a marker in the midst of copying its large stack.
+FRAME void abandon_stacks(void) {
+    static volatile int jumps;
+    char room[1 << 20];
+    memset(room, 1, sizeof room);
+    USE(room);
+    signal(SIGALRM, jump_out);
+    while (jumps < 200) {
+        if (sigsetjmp(landing, 1) == 0) {
+            usleep(1000);
+            ualarm(30, 0);
+            mark();
+            for (;;)
+                pause();
+        }
+        jumps++;
+    }
+    usleep(200 * 1000);
+    prof_marker("last", NULL, PROF_WITH_STACK);
+    USE(room);
+}
+
+static void *restart_for_ever(void *unused) {
+    // NOLINTNEXTLINE(cert-pos47-c,concurrency-thread-canceltype-asynchronous)
+    pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
+    while (prof_start(NULL) <= 0)
+        prof_stop();
+    return unused;
+}
+
+static void cancel_restarts(void) {
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, restart_for_ever, NULL) == 0 && usleep(20 * 1000) == 0);
+    CHECK(pthread_cancel(thread) == 0 && pthread_join(thread, NULL) == 0);
+    prof_stop();
+}
+
 static void walk_in_strict_mode(void) {
     void *addresses[8];
     CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) == 0);
@@ -137,6 +181,10 @@ static int use_signal(const char *step) {
         read_toggle_late(&all);
     else if (is(step, "abandon"))
         abandon_marker();
+    else if (is(step, "abandon_stacks"))
+        abandon_stacks();
+    else if (is(step, "cancel"))
+        cancel_restarts();
     else if (is(step, "strict"))
         walk_in_strict_mode();
     else if (is(step, "block"))
@@ -161,6 +209,8 @@ int main(int count, char **arguments) {
             second(SECONDS);
         else if (is(step, "third"))
             third(SECONDS);
+        else if (is(step, "compute"))
+            compute(number / 1000.0);
         else if (is(step, "await"))
             await(number);
         else if (is(step, "while_recording"))

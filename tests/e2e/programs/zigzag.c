@@ -18,25 +18,29 @@ DEFINE_BURN(under_right)
 DEFINE_DESCENT(lower)
 DEFINE_DESCENT(upper)
 
+static int right_depth = 60;
+
 FRAME void left(void) {
     lower(60, under_left);
     NO_TAIL_CALL();
 }
 
 FRAME void right(void) {
-    lower(60, under_right);
+    lower(right_depth, under_right);
     NO_TAIL_CALL();
 }
 
 FRAME void alternate(double unused) {
     (void)unused;
-    FOR_CPU_SECONDS(0.5) {
+    FOR_CPU_SECONDS(0.25) {
         left();
         right();
     }
 }
 
-int main(void) {
+int main(int count, char **arguments) {
+    if (count > 1)
+        right_depth = (int)strtol(arguments[1], NULL, 10);
     upper(60, alternate);
     return 0;
 }
