@@ -8,7 +8,7 @@ FORMATTED = $(call compiled_in,$(LINTED_FOLDERS)) $(call files,$(LINTED_FOLDERS)
 OTHER_ARCH_C := $(filter-out $(LIBRARY_SOURCES) $(WORKER_SOURCES),$(call files,preload/arch,*.c))
 SOURCE_C := $(filter-out $(OTHER_ARCH_C),\
 	$(call compiled_in,preload settings $(if $(IS_CROSS),,tools examples)))
-TEST_C := $(if $(IS_CROSS),,$(call files,tests,*.c))
+TEST_C := $(if $(IS_CROSS),,$(filter-out $(OTHER_ARCH_TESTS),$(call files,tests,*.c)))
 CLANG_TARGET := $(if $(IS_FOREIGN),--target=$($(ARCH)_TRIPLET))
 
 SHELL_SCRIPTS = $(shell grep -rlE '^\#(!.*sh| shellcheck shell=.*)$$' \
