@@ -17,6 +17,10 @@
 // and then reports errors in the host's own frames.
 static inline bool memcheck_forbids_alternate_stack(void) { return RUNNING_ON_VALGRIND != 0; }
 
+// Comparing a stack with its mirror would branch on bytes that nobody wrote. Marking those as
+// defined would hide the host's own errors.
+static inline bool memcheck_forbids_mirrors(void) { return RUNNING_ON_VALGRIND != 0; }
+
 // These bytes may be uninitialised by design.
 static inline void memcheck_accept(const void *start, size_t bytes) {
     (void)VALGRIND_MAKE_MEM_DEFINED(start, bytes);
