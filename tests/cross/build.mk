@@ -1,16 +1,15 @@
 .PHONY: check-cross bench-cross lint-ported
 
 CROSS_ARCHES := $(filter-out $(NATIVE_ARCH),$(ARCHES))
-cross_make = $(MAKE) ARCH=$* BUILD=$(BUILD)/$*
 
-# The native build comes second, because the libraries that it needs may only just have been installed.
+# The builds come second, because what they need may only just have been installed.
 check-cross: | $(AFTER_DEPS) ## build and test for the other architectures; installs their packages
 	scripts/install-packages build cross cross-test
 	$(MAKE) all $(CROSS_ARCHES:%=check-cross-%)
 	PYTHONPATH=tests/e2e $(PYTEST) -n 2 -rs tests/cross
 
 check-cross-%:
-	$(cross_make) all hosts check-unit lint-ported
+	$(MAKE) ARCH=$* BUILD=$(BUILD)/$* all hosts check-unit lint-ported
 
 # What lint has not seen on this machine, or may judge otherwise where a word has 32 bits.
 lint-ported: lint-types \

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from hosts import HOSTS, Host
-from machines import BY_PLATFORM, MACHINES
+from machines import BY_PLATFORM
 
 STARTS_PROGRAMS = re.compile(r'\b(f?exec\w*|posix_spawnp?|system|popen)\(|"launch.h"|SYS_execve')
 

@@ -38,11 +38,9 @@ def tables_for(machine, program, function):
     """Which kinds of unwind table describe a function of an armhf program."""
     symbols = succeed([f"{machine.triplet}-nm", program]).splitlines()
     address = next(int(line.split()[0], 16) for line in symbols if line.endswith(f" {function}"))
-    read = f"{machine.triplet}-readelf"
-    return {kind for kind, is_there in (
-        (EHABI, f"<{function}>" in succeed([read, "--unwind", program])),
-        (DEBUG_FRAME, f"pc={address & ~1:08x}.." in succeed([read, "--debug-dump=frames", program])),
-    ) if is_there}
+    tables = succeed([f"{machine.triplet}-readelf", "--unwind", "--debug-dump=frames", program])
+    marks = {EHABI: f"<{function}>", DEBUG_FRAME: f"pc={address & ~1:08x}.."}
+    return {kind for kind, mark in marks.items() if mark in tables}
 
 
 @pytest.mark.parametrize("machine, flags, options", BUILDS.values(), ids=BUILDS,

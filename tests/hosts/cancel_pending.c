@@ -18,10 +18,10 @@ static void *doomed_thread(void *plugin) {
     CHECK(pthread_cancel(pthread_self()) == 0);
     handle(SIGPROF, SIG_IGN, 0);
     CHECK(dlclose(plugin) == 0 && setgid(getgid()) == 0);
-    helper = start_thread(do_nothing, NULL);
     child = fork();
     if (child == 0)
         _exit(5);
+    helper = start_thread(do_nothing, NULL);
     burn_with_cancel_pending(0.06);
     return &child;
 }

@@ -16,6 +16,7 @@ static void *work_under_lock(void *unused) {
     pthread_barrier_wait(&locked);
     CHECK(usleep(30000) == 0 && setgid(getgid()) == 0);
     CHECK(pthread_mutex_unlock(&guard_lock) == 0);
+    pthread_barrier_wait(&locked); // qemu cannot fork safely while a thread ends
     return unused;
 }
 
@@ -29,6 +30,7 @@ int main(void) {
     pthread_t thread = start_thread(work_under_lock, NULL);
     pthread_barrier_wait(&locked);
     CHECK(in_child(guarded_child) == 0);
+    pthread_barrier_wait(&locked);
     result_of(thread);
     burn_after_fork(0.06);
     return ok();

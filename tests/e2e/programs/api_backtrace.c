@@ -136,6 +136,9 @@ int main(int count, char **arguments) {
     getcontext(&coroutine);
     coroutine.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
     coroutine.uc_link = &back;
+#ifdef __i386__
+    coroutine.uc_mcontext.gregs[REG_EBP] = 0; // or glibc would follow it on to main's callers
+#endif
     makecontext(&coroutine, in_coroutine, 0);
     swapcontext(&back, &coroutine);
     must_get_warm = 1;
