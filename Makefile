@@ -9,7 +9,8 @@ CXXFLAGS ?= -O2 -g
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -D_TIME_BITS=64 -Iinclude -iquote .
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -D_TIME_BITS=64 -Iinclude -iquote . \
+	$($(ARCH)_CFLAGS)
 PRELOAD_INCLUDES := -Ipreload -Ipreload/arch/$(ARCH)
 TOOL_INCLUDES := -Itools
 
@@ -28,8 +29,7 @@ files = $(sort $(shell find $1 -name node_modules -prune -o -name '$2' -print))
 all: ## build the libraries and the tools; with ARCH=aarch64, armhf or i386, the libraries for it
 
 # OWN_CFLAGS holds what an object needs in order to be correct, so it comes last.
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $($(ARCH)_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(OWN_CFLAGS) \
-	-MMD -MP -c $< -o $@
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(OWN_CFLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/obj/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)

@@ -11,9 +11,11 @@ check-cross: | $(AFTER_DEPS) ## build and test for the other architectures; inst
 check-cross-%:
 	$(MAKE) ARCH=$* BUILD=$(BUILD)/$* all hosts check-unit lint-ported
 
-# What lint has not seen on this machine, or may judge otherwise where a word has 32 bits.
-lint-ported: lint-types \
-	$(patsubst %,$(BUILD)/obj/%.tidy,$(filter preload/arch/%.c,$(LIBRARY_SOURCES) $(WORKER_SOURCES)))
+# What lint has not seen on this machine. armhf, with its short words and unsigned char, differs the
+# most, so there the types of all the shared code are checked again too.
+PORTED_C := $(filter preload/arch/%.c,$(LIBRARY_SOURCES) $(WORKER_SOURCES))
+lint-ported: $(foreach stamp,tidy types,$(PORTED_C:%=$(BUILD)/obj/%.$(stamp))) \
+	$(if $(filter armhf,$(ARCH)),lint-types)
 
 bench-cross: | $(AFTER_DEPS) ## measure the memory that profiling adds on armhf
 	scripts/install-packages build cross

@@ -11,6 +11,9 @@
 #define RETURN(verdict) BPF_STMT(BPF_RET | BPF_K, verdict)
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
 
+// No filter is installed here, so libseccomp need not ask what the kernel, or an emulator, can do.
+__attribute__((constructor)) static void assume_every_action(void) { seccomp_api_set(5); }
+
 static struct sock_filter code[BPF_MAXINSNS];
 
 static bool spares(struct sock_filter *steps, int count) {
