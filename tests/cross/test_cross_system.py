@@ -10,7 +10,7 @@ THREADS = 200  # as in mapped.c
 
 # docs/architectures.md states these.
 MOST_PROCESS_BYTES = 32 << 20
-MOST_THREAD_BYTES = 108 << 10
+MOST_THREAD_BYTES = 105 << 10
 
 
 @pytest.mark.parametrize("machine", ["armhf", "i386"], indirect=True)

@@ -16,7 +16,7 @@ int main(void) {
     CHECK(queue >= 0);
     for (int round = 0; round < 10; round++) {
         struct signalfd_siginfo info[2];
-        burn_between_reads(0.012);
+        burn_between_reads(round == 0 ? 0.06 : 0.012); // sampling gives way at the first signal
         CHECK(read(queue, info, sizeof info) == -1 && errno == EAGAIN);
         CHECK(sigqueue(getpid(), SIGPROF, (union sigval){.sival_int = round}) == 0);
         CHECK(poll(&(struct pollfd){queue, POLLIN, 0}, 1, 2000) == 1);
