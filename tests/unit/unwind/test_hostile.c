@@ -155,6 +155,9 @@ START_TEST(garbage_stacks_over_libc_do_no_harm) {
     for (unsigned seed = 1; seed <= ROUNDS; seed++) {
         srandom(seed);
         fill_with_garbage(stack, libc);
+        // Few random addresses follow a call, so some true ones lead the walks further in.
+        for (size_t i = 0; i < STACK_WORDS / 8; i++)
+            stack[below(STACK_WORDS)] = (uintptr_t)__builtin_return_address(0);
         memcpy(registers, stack, sizeof registers);
         registers[ARCH_PROGRAM_COUNTER] = libc->start + below(libc->end - libc->start);
         registers[ARCH_STACK_POINTER] = (uintptr_t)stack + below(PAGE_BYTES + 16) - 8;
