@@ -1,6 +1,7 @@
 #include "worker/threads.h"
 
 #include "channel/clocks.h"
+#include "channel/memcheck.h"
 #include "worker/context.h"
 #include "worker/log_writer.h"
 #include "worker/markers.h"
@@ -34,7 +35,8 @@ static bool drain_captures(struct slot *slot, bool should_log) {
         capture_pop(&slot->ring, &shared->pool);
     }
     slot->notes.capture_count += (uint32_t)count;
-    if (count > 0 && slot->notes.capture_count >= CAPTURES_WORTH_A_MIRROR)
+    if (count > 0 && slot->notes.capture_count >= CAPTURES_WORTH_A_MIRROR &&
+        !memcheck_forbids_mirrors())
         slots_add_mirror(&shared->slots, slot);
     uint32_t lost = atomic_load(&slot->lost_count) ? atomic_exchange(&slot->lost_count, 0) : 0;
     uint64_t lost_ns = lost ? atomic_exchange(&slot->lost_ns, 0) : 0;
