@@ -15,4 +15,6 @@ def test_time_in_libc_libm_and_libstdcxx_has_whole_stacks(machine, log):
              if {("main", "repeat"), ("repeat", "threaded")} & set(zip(stack, stack[1:]))}
     assert time_in(right) >= 0.85 * sampled_time(stacks)  # the rest is start-up and exit
     for work in *WORK, "threaded":
-        assert time_in(right, work) >= 0.97 * time_in(stacks, work) > 40_000
+        # As an exception lands, the runtime overwrites its own saved registers with the handler's.
+        share = 0.8 if work == "throwing" else 0.97
+        assert time_in(right, work) >= share * time_in(stacks, work) > 40_000
