@@ -38,10 +38,20 @@ static void replace_events_of_former_user(void) {
     channel_wake_worker(shared, WORKER_NAPPING);
 }
 
+// A filter may refuse the question, but so does a kernel that was built without filters.
+static bool is_under_filter(void) {
+    int mode = prctl(PR_GET_SECCOMP);
+    char status[4096];
+    if (mode >= 0 || !read_small_file(status, sizeof status, "/proc/thread-self/status"))
+        return mode != 0;
+    bool is_whole = strlen(status) < sizeof status - 1;
+    return !strstr(status, "Seccomp:\t0") && (strstr(status, "Seccomp:") || !is_whole);
+}
+
 void perf_events_check_policy(void) {
     replace_events_of_former_user();
     // The user can vouch for a filter that we have not read.
-    bool is_filtered = prctl(PR_GET_SECCOMP) != 0;
+    bool is_filtered = is_under_filter();
     bool is_vouched_for =
         shared->settings.clock == CLOCK_CHOICE_PERF && !atomic_load(&shared->filter_forbids_perf);
     refusal = is_filtered && !is_vouched_for

@@ -3,6 +3,7 @@
 import pytest
 
 from harness import ROOT, run, succeed
+from hosts import NEEDS
 from machines import PROGRAMS
 from test_system_calls import calls_after_start_up, listed_calls
 
@@ -41,3 +42,12 @@ def test_every_system_call_that_profiling_adds_is_listed(machine, log):
     added = calls_after_start_up(words, folder, env) - own
     assert {"timer_create", "timer_settime"} <= added
     assert added - listed_calls(f"{machine.triplet}-gcc", machine.name) == set()
+
+
+@pytest.mark.skipif(not NEEDS["no-seccomp"](), reason="needs to run under no filter")
+@pytest.mark.parametrize("machine", ["armhf"], indirect=True)
+def test_a_system_without_seccomp_is_not_taken_for_a_filtered_one(machine, log):
+    """qemu refuses PR_GET_SECCOMP, as the kernels of many small boards do."""
+    program = machine.compile(PROGRAMS / "relay.c", log.with_name("burner"))
+    assert machine.record([program], log).info()["warnings"] == [
+        "no perf events: this kernel has none"]
