@@ -57,6 +57,7 @@ __attribute__((noinline)) static void add_own_stack(struct marker *marker) {
     atomic_store_explicit(&unsent, marker, memory_order_release);
     stack_copy_take(&plan, marker->capture);
     arch_copy(marker->capture->registers, registers, sizeof registers);
+    marker->capture->monotonic_ns = marker->end_ns;
     marker->capture->heartbeat_ns = 0;
 }
 

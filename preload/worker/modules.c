@@ -39,7 +39,7 @@ struct namespace_head {
 static struct mapping **loaded, *retired; // `loaded` is sorted by address
 static size_t loaded_count, loaded_capacity;
 static uint32_t scanned_generation, round_generation;
-static uint64_t round_number, scanned_round, last_serial;
+static uint64_t round_number, scanned_round, scanned_ns, last_serial;
 static bool expects_modules;
 
 // Generations wrap around.
@@ -191,6 +191,7 @@ static bool has_waiting_captures(void) {
 }
 
 void modules_scan(void) {
+    scanned_ns = now_ns();
     atomic_store(&shared->has_unscanned_captures, false);
     uint32_t generation = atomic_load(&shared->module_generation);
     // The generation ends before the lists are read, so that whatever has taken a retired module's
@@ -251,6 +252,11 @@ bool modules_end_round(bool is_drained) {
         has_freed = true;
     }
     return has_freed;
+}
+
+void modules_note_capture_time(uint64_t captured_ns) {
+    if (captured_ns > scanned_ns)
+        scanned_round = round_number - 1;
 }
 
 const struct unwind_module *modules_find(uintptr_t address, uint32_t generation) {

@@ -15,6 +15,10 @@
 void modules_begin_round(void);
 bool modules_end_round(bool is_drained);
 
+// The addresses that follow were captured at this monotonic time. A round may last long enough to
+// meet captures from modules that were loaded after its scan.
+void modules_note_capture_time(uint64_t captured_ns);
+
 // Valid until a round ends that says otherwise. NULL for an address in no module.
 const struct unwind_module *modules_find(uintptr_t address, uint32_t generation);
 

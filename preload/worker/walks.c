@@ -136,6 +136,7 @@ struct walk_result walks_unwind(struct slot *slot, const struct capture *capture
                                 uint32_t known_registers) {
     if (capture->segment_count == 0)
         return (struct walk_result){NULL, 0, LOG_WALK_WHOLE};
+    modules_note_capture_time(capture->monotonic_ns);
     uint32_t generation = capture->module_generation;
     struct unwind_space space = {find_module, &generation,
                                  read_memory, (unsigned)shared->settings.unwind_methods,
