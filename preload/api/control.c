@@ -39,8 +39,8 @@ static int ask_to_start(struct turn turn, const char *options) {
 }
 
 static int call(enum request_kind kind, const char *options) {
-    int saved_errno = errno, result = -EAGAIN;
-    for (int polls = 0; result == -EAGAIN && polls < MOST_ABSENCE_POLLS && may_have_worker();
+    int saved_errno = errno, result = -ENOSYS;
+    for (int polls = 0; result == -ENOSYS && polls < MOST_ABSENCE_POLLS && may_have_worker();
          polls++) {
         struct turn turn = worker_link_take_turn();
         bool is_here = worker_link_await(turn);
@@ -58,7 +58,7 @@ static int call(enum request_kind kind, const char *options) {
         sys_sleep(ABSENCE_POLL_NS);
     }
     errno = saved_errno;
-    return result == -EAGAIN ? -ENOSYS : result;
+    return result;
 }
 
 int control_start(const char *options) { return call(REQUEST_START, options); }

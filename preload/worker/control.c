@@ -9,8 +9,9 @@
 #include "worker/log_file.h"
 #include "worker/stream.h"
 
-// How long a stop waits for a thread that lost its CPU in the midst of a sample or a marker.
-enum { BUSY_POLL_NS = 100 * 1000, MOST_BUSY_POLLS = 2000 };
+// How long to wait for a thread that lost its CPU in the midst of a sample or a marker. A stop
+// would only lose that one. A start is about to change the settings that it reads.
+enum { BUSY_POLL_NS = 100 * 1000, POLLS_AT_STOP = 2000, POLLS_AT_START = 10000 };
 
 // A toggle that has been pending for this long is blocked in every thread.
 #define BLOCKED_TOGGLE_NS (100 * MILLISECOND_NS)
@@ -22,14 +23,13 @@ static enum recording_state state(void) { return atomic_load(&shared->recording.
 bool control_is_running(void) { return state() == RECORDING_RUNNING; }
 
 // False when some thread is still at work on a sample or a marker.
-static bool await_quiet_threads(void) {
+static bool await_quiet_threads(int most_polls) {
     int polls = 0;
     bool is_quiet = true;
     FOR_EACH_SLOT(slot, &shared->slots) {
-        while (atomic_load(&slot->state) == SLOT_LIVE && slot_is_busy(slot) &&
-               polls++ < MOST_BUSY_POLLS)
+        while (atomic_load(&slot->state) == SLOT_LIVE && slot_is_busy(slot) && polls++ < most_polls)
             sys_sleep(BUSY_POLL_NS);
-        is_quiet &= polls <= MOST_BUSY_POLLS;
+        is_quiet &= polls <= most_polls;
     }
     return is_quiet;
 }
@@ -44,7 +44,7 @@ static void halt(enum recording_state next) {
         return;
     FOR_EACH_SLOT(slot, &shared->slots)
     clocks_stop(shared, slot);
-    await_quiet_threads();
+    await_quiet_threads(POLLS_AT_STOP);
     stream_close(next == RECORDING_PAUSED ? LOG_END_PAUSED : LOG_END_STOPPED);
     trace("recording has %s", next == RECORDING_PAUSED ? "paused" : "stopped");
 }
@@ -84,7 +84,7 @@ static int start_as_set(bool has_new_path) {
 static int start(const struct settings *settings, bool has_new_path) {
     static struct settings former;
     static char former_pattern[PATH_MAX];
-    bool is_quiet = await_quiet_threads();
+    bool is_quiet = await_quiet_threads(POLLS_AT_START);
     stream_drain();
     former = shared->settings;
     strcpy(former_pattern, shared->run.path_pattern);
