@@ -63,4 +63,4 @@ def test_idle_threads_are_counted_in_few_bytes_and_do_not_drown_the_report(waits
 def test_waits_that_the_kernel_hides_are_counted_and_explained(waits, tmp_path):
     profile = record([waits, "nobody"], tmp_path / "log", mode="wall")
     assert time_in(profile.stacks(), "[truncated]", "[waiting]") == approx(500_000, rel=0.1)
-    assert "would not show" in profile.dump()
+    assert "changed its user" in profile.dump()
