@@ -51,7 +51,7 @@ static size_t read_through_pipe(uint8_t *to, uintptr_t from, size_t bytes) {
     size_t done = 0;
     while (done < bytes) {
         size_t piece = MIN(bytes - done, PIPE_BUF - (from + done) % PIPE_BUF);
-        if (write(relay[1], (const void *)(from + done), piece) != (ssize_t)piece ||
+        if (SYS(write, relay[1], from + done, piece) != (long)piece ||
             read(relay[0], to + done, piece) != (ssize_t)piece)
             break;
         done += piece;
