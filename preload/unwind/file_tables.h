@@ -16,12 +16,16 @@ struct file_tables {
     int descriptor; // borrowed anew for each question
     uint64_t file_offset;
     struct packed_section *packed;
+    uint8_t *copy; // of a section that is not packed, once it is pinned
     struct frame_section frames;
     struct entry_index index;
 };
 
 void file_tables_deinit(struct file_tables *tables);
 size_t file_tables_bytes(const struct file_tables *tables);
+
+// Makes them outlive the file, unless they take more than `max_bytes` there.
+void file_tables_pin(struct file_tables *tables, const struct layout *layout, size_t max_bytes);
 
 // Finds the offset in `frames` of the last entry that starts at or before `address`. `frames` can
 // then be read for as long as the borrowed descriptor is good.

@@ -83,6 +83,12 @@ void unwind_tables_detach(struct unwind_tables *tables) { tables->layout.is_atta
 
 bool unwind_tables_pin(struct unwind_tables *tables, size_t max_bytes) {
     bool is_pinned = loaded_tables_pin(&tables->loaded, max_bytes);
+    if (tables->loaded.state == LOADED_NONE)
+        file_tables_pin(&tables->files[OWN_EH_FRAME], &tables->layout, max_bytes);
+    file_tables_pin(&tables->files[OWN_DEBUG_FRAME], &tables->layout, max_bytes);
+    // Elsewhere a debug file is too rarely needed to be worth a search at each unload.
+    if (ARCH_USES_EHABI || tables->files[SEPARATE_DEBUG_FRAME].is_opened)
+        file_tables_pin(&tables->files[SEPARATE_DEBUG_FRAME], &tables->layout, max_bytes);
     return (!ARCH_USES_EHABI || ehabi_tables_pin(&tables->ehabi, max_bytes)) && is_pinned;
 }
 

@@ -46,7 +46,7 @@ void unwind_tables_attach(struct unwind_tables *tables, uintptr_t bias);
 // The image is gone: its memory is not read again until it is attached anew.
 void unwind_tables_detach(struct unwind_tables *tables);
 
-// Copies the loaded tables unless they take more than `max_bytes`. True when they are pinned.
+// Copies each table that takes no more than `max_bytes`. True when the loaded ones are pinned.
 bool unwind_tables_pin(struct unwind_tables *tables, size_t max_bytes);
 
 // The heap memory that the tables hold now.

@@ -56,13 +56,14 @@ def test_a_chain_without_frame_pointers_has_every_caller_right(machine, flags, o
     assert {call for call in calls if call[0] != "[truncated]"} == right
 
 
-def test_a_library_unloaded_before_the_walk_keeps_its_stacks(machine, log):
+@pytest.mark.parametrize("tables", ["-funwind-tables", "-fno-unwind-tables"])
+def test_a_library_unloaded_before_the_walk_keeps_its_stacks(machine, log, tables):
     """Another takes its place, with its code at the same offsets but with other frames."""
     folder = log.parent
     program = machine.compile("reload.c", folder / "reload", "-funwind-tables")
     for name in "alpha", "beta":
         machine.compile(ROOT / f"tests/hosts/plugin_{name}.c", folder / f"{name}.so", "-shared",
-                        "-fPIC", "-funwind-tables")
+                        "-fPIC", "-fno-asynchronous-unwind-tables", "-g", tables)
     steps = "hold load=./alpha.so run=0.15 unload load=./beta.so run=0.15 unload release"
     stacks = machine.record([program, *steps.split()], log, unwind="cfi",
                             env={"LIBPROF_TEST_HOLD": folder / "hold"}).stacks("--no-inline")
