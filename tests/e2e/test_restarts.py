@@ -105,10 +105,11 @@ def check_nothing_leaks(before, after):
     assert after["mappings"] - before["mappings"] <= 4
     for name in "host_descriptors", "threads":
         assert after[name] == before[name], name
-    # The worker holds each library once, from the first sample that lands in it.
+    # The worker holds each library once, from the first sample that lands in it. libc is loaded
+    # twice, and markers read the clock through the worker's.
     held = Counter(after["all_descriptors"])
     opened = held - Counter(before["all_descriptors"])
-    assert all(held[path] == 1 and ".so" in path for path in opened), opened
+    assert all(held[path] <= 1 + ("/libc.so" in path) and ".so" in path for path in opened), held
 
 
 def check_callbacks_ran(counts):
