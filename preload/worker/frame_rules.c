@@ -68,6 +68,7 @@ static bool is_dead_end(const struct rule *rule, uintptr_t return_address) {
 }
 
 static union frame_rule compile(uintptr_t return_address) {
+    modules_note_capture_time(now_ns()); // a miss would be remembered
     const struct unwind_module *module =
         modules_find(return_address - 1, atomic_load(&shared->module_generation));
     const struct rule *rule = module && module->tables
