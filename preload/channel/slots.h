@@ -93,6 +93,7 @@ struct slot {
     // reverse, and may then count on the settings, the pool and the rings being left alone.
     _Atomic bool is_in_handler, is_in_call;
     _Atomic bool takes_sigprof; // the host's own SIGPROF may be handed to it
+    _Atomic bool has_offer;     // and one may be waiting for it
 
     _Atomic uint32_t guessed_stack_bytes; // how much to copy of a stack with unknown bounds
     _Atomic uint32_t lost_count;

@@ -158,6 +158,17 @@ static int change_other(int number, const struct sigaction *action, struct sigac
     return result;
 }
 
+bool actions_handle_any(signal_set signals) {
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction action;
+        if ((signals & ALL_SIGNALS & SIGNAL_BIT(number)) &&
+            (atomic_load(&requested[number].handler) ||
+             (NEXT(sigaction)(number, NULL, &action) == 0 && is_function(action.sa_sigaction))))
+            return true;
+    }
+    return false;
+}
+
 void actions_note_awaited(signal_set signals) {
     atomic_fetch_or(&channel.recording.awaited_signals, signals);
 }

@@ -44,6 +44,9 @@ void actions_withdraw(void);
 
 bool actions_host_ignores_sigprof(void);
 
+// Whether one of these signals has a handler, or had one that has run and been reset.
+bool actions_handle_any(signal_set signals);
+
 void actions_note_small_alternate_stack(void);
 
 #endif

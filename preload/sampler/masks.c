@@ -132,21 +132,38 @@ void masks_end_wait(struct shown_mask before) {
     masks_unblock();
 }
 
+// Replaces a tick or an offer by a held signal, as libc would have shown that.
+static bool becomes_hosts(siginfo_t *signal) {
+    if (!host_sigprof_take_held(signal))
+        return false;
+    if (signal->si_code == SI_TKILL)
+        signal->si_code = SI_USER;
+    return true;
+}
+
+// A thread that only seems to block SIGPROF can take one that the kernel has woken this thread for,
+// and the wait then ends with EINTR. That must be the cause if no handler could have run.
+static bool is_woken_in_vain(signal_set blocked, const sigset_t *awaited) {
+    return errno == EINTR && !actions_handle_any(~(blocked | *(const signal_set *)awaited));
+}
+
 static int wait_for_hosts_signal(const sigset_t *signals, siginfo_t *signal,
                                  const struct timespec *timeout) {
     if (!has_sigprof(signals) || !this_thread.slot || !presence_is_active())
         return NEXT(sigtimedwait)(signals, signal, timeout);
 
-    bool was_really_blocked = sys_change_mask(SIG_BLOCK, SIGPROF_BIT) & SIGPROF_BIT;
+    signal_set blocked = sys_change_mask(SIG_BLOCK, SIGPROF_BIT);
     bool took_sigprof = atomic_exchange(&this_thread.slot->takes_sigprof, true);
     siginfo_t received;
-    int number;
+    int number, saved_errno = errno;
+    host_sigprof_release_held();
     do {
-        host_sigprof_release_held();
+        errno = saved_errno;
         number = NEXT(sigtimedwait)(signals, &received, timeout);
-    } while (number > 0 && host_sigprof_is_ours(&received));
+    } while (number < 0 ? is_woken_in_vain(blocked, signals)
+                        : host_sigprof_is_ours(&received) && !becomes_hosts(&received));
     atomic_store(&this_thread.slot->takes_sigprof, took_sigprof);
-    if (!was_really_blocked)
+    if (!(blocked & SIGPROF_BIT))
         masks_unblock();
     stop_giving_way();
     if (number > 0 && signal)

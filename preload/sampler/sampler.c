@@ -91,7 +91,7 @@ void sampler_withdraw(void) {
     this_thread.mask.blocks_sigprof = false;
     presence_withdraw();
     actions_withdraw();
-    host_sigprof_release_held();
+    host_sigprof_hand_back_held();
     await_other_handlers();
 }
 
@@ -124,7 +124,7 @@ struct inheritance sampler_before_exec(void) {
     sys_change_mask(SIG_SETMASK, mask);
     struct inheritance inheritance = sampler_before_spawn();
     inheritance.has_silenced = !had_given_way;
-    host_sigprof_release_held();
+    host_sigprof_hand_back_held();
     return inheritance;
 }
 

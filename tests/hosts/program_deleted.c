@@ -1,6 +1,7 @@
 // Runs a copy of itself that deletes its own file. Installers, `go run` and configure's test
 // programs are gone before anyone reads a profile.
 // expect-frames: main;burn_without_a_file
+// emulator-limit: qemu opens /proc/self/exe by its old name
 #include "burn.h"
 #include "plugins.h"
 

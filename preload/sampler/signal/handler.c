@@ -165,17 +165,7 @@ static void on_tick(struct slot *slot, enum tick tick, const ucontext_t *context
         on_timer_tick(context);
 }
 
-void handle_sigprof(int number, siginfo_t *signal, void *context) {
-    (void)number;
-    enum tick tick = clocks_identify(&channel, signal);
-    if (tick == TICK_NONE) {
-        host_sigprof_receive(signal, context);
-        return;
-    }
-    host_sigprof_note_needless_wake(context);
-    struct slot *slot = this_thread.slot;
-    if (!slot)
-        return;
+static void serve_tick(struct slot *slot, enum tick tick, const ucontext_t *context) {
     atomic_store(&slot->is_in_handler, true);
     if (channel_is_recording(&channel))
         on_tick(slot, tick, context);
@@ -183,4 +173,20 @@ void handle_sigprof(int number, siginfo_t *signal, void *context) {
         clocks_renew(&channel, slot);
     say_worker_messages(SAY_IF_READY);
     atomic_store_explicit(&slot->is_in_handler, false, memory_order_release);
+}
+
+void handle_sigprof(int number, siginfo_t *signal, void *context) {
+    (void)number;
+    enum tick tick = clocks_identify(&channel, signal);
+    if (tick == TICK_NONE) {
+        host_sigprof_receive(signal, context);
+        return;
+    }
+    struct slot *slot = this_thread.slot;
+    if (slot)
+        serve_tick(slot, tick, context);
+    if (slot && atomic_load(&slot->has_offer))
+        host_sigprof_receive(signal, context);
+    else
+        host_sigprof_note_needless_wake(context);
 }

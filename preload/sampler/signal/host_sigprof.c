@@ -38,12 +38,17 @@ static bool is_offer(const siginfo_t *signal) {
     return signal->si_code == SI_QUEUE && signal->si_value.sival_ptr == &held_for_process;
 }
 
-static void offer_to_another_thread(void) {
+// The kernel drops an offer that meets a pending tick, so the flag makes that tick stand in for it.
+static bool offer_to(struct slot *slot) {
     static const siginfo_t offer = {
         .si_signo = SIGPROF, .si_code = SI_QUEUE, .si_value.sival_ptr = &held_for_process};
+    atomic_store(&slot->has_offer, true);
+    return SYS(rt_tgsigqueueinfo, sys_process_id(), atomic_load(&slot->tid), SIGPROF, &offer) == 0;
+}
+
+static void offer_to_another_thread(void) {
     FOR_EACH_SLOT(slot, &channel.slots)
-    if (slot != this_thread.slot && atomic_load(&slot->takes_sigprof) &&
-        SYS(rt_tgsigqueueinfo, sys_process_id(), atomic_load(&slot->tid), SIGPROF, &offer) == 0)
+    if (slot != this_thread.slot && atomic_load(&slot->takes_sigprof) && offer_to(slot))
         return;
 }
 
@@ -97,8 +102,8 @@ static void move_to_own_stack(const siginfo_t *signal, const ucontext_t *context
         action[FLAGS] &= ~(unsigned long)SA_ONSTACK;
         SYS(rt_sigaction, SIGPROF, action, NULL, sizeof(signal_set));
     }
-    remove_pending_ticks();
-    queue_for_this_thread(signal);
+    hold(&this_thread.held, signal);
+    host_sigprof_release_held();
     host_sigprof_note_needless_wake(context);
 }
 
@@ -130,9 +135,17 @@ static void take_host_action(siginfo_t *signal, ucontext_t *context) {
     host_sigprof_release_held();
 }
 
+bool host_sigprof_take_held(siginfo_t *signal) {
+    if (this_thread.slot)
+        atomic_store(&this_thread.slot->has_offer, false);
+    return take(&this_thread.held, signal) || take(&held_for_process, signal);
+}
+
 void host_sigprof_receive(siginfo_t *signal, ucontext_t *context) {
-    if (is_offer(signal) && !take(&held_for_process, signal))
+    if (host_sigprof_is_ours(signal) && !host_sigprof_take_held(signal)) {
+        host_sigprof_note_needless_wake(context);
         return;
+    }
     signal_set real_mask = *(signal_set *)&context->uc_sigmask;
     if (!host_sigprof_is_blocked(real_mask & ~SIGNAL_BIT(SIGPROF))) {
         take_host_action(signal, context);
@@ -178,8 +191,18 @@ bool host_sigprof_is_ours(const siginfo_t *signal) {
 }
 
 void host_sigprof_release_held(void) {
+    struct slot *slot = this_thread.slot;
+    if (!host_sigprof_is_held())
+        return;
+    if (slot && !atomic_load(&slot->refuses_ticks))
+        offer_to(slot);
+    else
+        host_sigprof_hand_back_held();
+}
+
+void host_sigprof_hand_back_held(void) {
     siginfo_t signal;
-    if (!take(&this_thread.held, &signal) && !take(&held_for_process, &signal))
+    if (!host_sigprof_take_held(&signal))
         return;
     remove_pending_ticks();
     queue_for_this_thread(&signal);

@@ -5,7 +5,9 @@
 //
 // - If the thread shows it unblocked, the host's action is taken.
 // - If not, it is held, for the thread or for the process, until a hook sees the host unblock it
-//   or wait for it. One held for the process is offered to a thread that takes it now.
+//   or wait for it. One held for the process is offered to a thread that takes it now. An offer is
+//   a SIGPROF of ours that tells its receiver to take what is held; the signal itself would be
+//   dropped by the kernel if it met a pending tick.
 // - A signalfd sees only what the kernel holds. If the host has one, the thread gives way: it stops
 //   its clocks, really blocks SIGPROF and queues the signal again, until its next mask change.
 #ifndef SAMPLER_SIGNAL_HOST_SIGPROF_H
@@ -27,7 +29,7 @@ struct host_action {
 
 extern struct host_action host_sigprof __attribute__((visibility("hidden")));
 
-// Called by the handler for a SIGPROF that is not a tick.
+// Called by the handler for a SIGPROF that is not a tick, or is one that stands in for an offer.
 void host_sigprof_receive(siginfo_t *signal, ucontext_t *context);
 
 // This delivery is not for the host. If it came through a temporary mask, the wait must be
@@ -42,8 +44,14 @@ void host_sigprof_show_blocked(bool is_blocked, signal_set real_mask);
 bool host_sigprof_is_held(void);
 void host_sigprof_drop_held(void);
 
-// Gives the kernel back a signal held for this thread or the process, as pending for this thread.
+// Removes a signal that is held for this thread or the process. False when there is none.
+bool host_sigprof_take_held(siginfo_t *signal);
+
+// Has such a signal delivered to this thread as soon as it really unblocks SIGPROF.
 void host_sigprof_release_held(void);
+
+// Gives it back to the kernel, as pending for this thread, whose clocks must have stopped.
+void host_sigprof_hand_back_held(void);
 
 // True for a tick, or an offer of a held signal: the host must not see it.
 bool host_sigprof_is_ours(const siginfo_t *signal);
