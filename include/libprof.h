@@ -55,8 +55,8 @@ PROF_INLINE_ void prof_label_pop(void);
 #define prof_label_pushf(...) prof_discard_(PROF_PUSHF_(__VA_ARGS__))
 
 // Each of these is a declaration, whose label lasts until the enclosing block is left.
-#define PROF_LABEL(name) PROF_SCOPE_(size_t, prof_label_leave_) = prof_label_enter_(name)
-#define PROF_LABELF(...) PROF_SCOPE_(size_t, prof_label_leave_) = PROF_PUSHF_(__VA_ARGS__)
+#define PROF_LABEL(name) PROF_SCOPE_(uint64_t, prof_label_leave_) = prof_label_enter_(name)
+#define PROF_LABELF(...) PROF_SCOPE_(uint64_t, prof_label_leave_) = PROF_PUSHF_(__VA_ARGS__)
 #define PROF_FUNCTION() PROF_LABEL(__func__)
 
 // ---- Backtraces ----
@@ -165,12 +165,14 @@ struct prof_calls_ {
     int (*resume)(void);
     int (*is_recording)(void);
 
-    // Both return the depth before the push.
-    size_t (*label_push)(const char *name, size_t length, void *frame, void *return_address);
-    size_t (*label_pushf)(void *frame, void *return_address, const char *format, ...)
+    // All three return the mark from before the push. A short name has 1 to 15 bytes, which come in
+    // two numbers, each with the lowest first. The highest byte of the second is their count.
+    uint64_t (*label_push_short)(uint64_t head, uint64_t tail, void *frame, void *return_address);
+    uint64_t (*label_push)(const char *name, size_t length, void *frame, void *return_address);
+    uint64_t (*label_pushf)(void *frame, void *return_address, const char *format, ...)
         __attribute__((__format__(__printf__, 3, 4)));
     void (*label_pop)(void *frame);
-    void (*label_pop_to)(size_t depth);
+    void (*label_pop_to)(uint64_t mark);
 
     size_t (*backtrace)(void **addresses, size_t capacity);
     const void *(*stack_address)(size_t callers);
@@ -187,7 +189,34 @@ struct prof_calls_ {
     void (*runtime_push)(const char *name, const char *file, unsigned line, const void *address);
     size_t (*runtime_depth)(void);
     void (*runtime_pop_to)(size_t depth);
+
+    // From the thread pointer to the address of the thread's prof_labels_, which may be NULL.
+    ptrdiff_t labels_offset;
 };
+
+// A call costs as much as the rest of a pop, so most pops are done in place. The labels follow this
+// head. A mark is a number of labels times 65,536, plus the bytes that they fill. Each label ends
+// in the mark from before its push, as a uint32_t.
+struct prof_labels_ {
+    uint32_t mark;
+    uint32_t floor; // only the library may pop at this mark or below it
+    uint32_t reserved[4];
+};
+
+// Read anew each time, since a fiber may have moved to another thread. Where this gives 0, every
+// pop is a call.
+PROF_INLINE_ int prof_thread_pointer_(char **pointer) {
+#if defined(__x86_64__) && defined(__LP64__)
+    __asm__ __volatile__("mov{q %%fs:0, %0| %0, qword ptr fs:[0]}" : "=r"(*pointer));
+    return 1;
+#elif defined(__aarch64__)
+    __asm__ __volatile__("mrs %0, tpidr_el0" : "=r"(*pointer));
+    return 1;
+#else
+    *pointer = NULL;
+    return 0;
+#endif
+}
 
 // The library answers this name for confstr with the table's address, and libc refuses it. Unlike
 // a weak symbol that works without PIE, and unlike dlsym it allocates nothing.
@@ -213,6 +242,12 @@ PROF_INLINE_ const struct prof_calls_ *prof_library_(void) {
     return calls;
 }
 
+#ifdef __cplusplus
+#define PROF_AS_(type, value) static_cast<type>(value)
+#else
+#define PROF_AS_(type, value) ((type)(value))
+#endif
+
 // The empty statement keeps this from becoming a tail call, which would lose the caller's frame.
 #define PROF_CALL_(call)                                        \
     __extension__({                                             \
@@ -233,8 +268,10 @@ PROF_INLINE_ const struct prof_calls_ *prof_library_(void) {
         prof_result;                                            \
     })
 
+#define PROF_LOAD_(type, address) \
+    __atomic_load_n(PROF_AS_(__typeof__(type) *, PROF_AS_(void *, address)), __ATOMIC_RELAXED)
 #define PROF_HERE_ __builtin_frame_address(0), __builtin_return_address(0)
-#define PROF_PUSHF_(...) PROF_ASK_(size_t, 0, label_pushf(PROF_HERE_, __VA_ARGS__))
+#define PROF_PUSHF_(...) PROF_ASK_(uint64_t, 0, label_pushf(PROF_HERE_, __VA_ARGS__))
 #define PROF_JOIN_(one, other) one##other
 #define PROF_NAME_(number) PROF_JOIN_(prof_scope_, number)
 #define PROF_SCOPE_(type, leave) \
@@ -245,7 +282,7 @@ struct prof_span_ {
     prof_time start;
 };
 
-PROF_INLINE_ void prof_discard_(size_t depth) { (void)depth; }
+PROF_INLINE_ void prof_discard_(uint64_t mark) { (void)mark; }
 
 PROF_INLINE_ int prof_start(const char *options) { return PROF_ASK_(int, -ENOSYS, start(options)); }
 PROF_INLINE_ int prof_stop(void) { return PROF_ASK_(int, -ENOSYS, stop()); }
@@ -253,13 +290,72 @@ PROF_INLINE_ int prof_pause(void) { return PROF_ASK_(int, -ENOSYS, pause()); }
 PROF_INLINE_ int prof_resume(void) { return PROF_ASK_(int, -ENOSYS, resume()); }
 PROF_INLINE_ int prof_is_recording(void) { return PROF_ASK_(int, 0, is_recording()); }
 
-PROF_INLINE_ size_t prof_label_enter_(const char *name) {
-    return PROF_ASK_(size_t, 0, label_push(name, name ? __builtin_strlen(name) : 0, PROF_HERE_));
+PROF_INLINE_ uint64_t prof_byte_(const char *name, size_t length, size_t at) {
+    return at < length ? PROF_AS_(uint64_t, name[at] & 0xff) << at % 8 * 8 : 0;
 }
 
-PROF_INLINE_ void prof_label_leave_(const size_t *depth) { PROF_CALL_(label_pop_to(*depth)); }
+PROF_INLINE_ uint64_t prof_word_(const char *name, size_t length, size_t at) {
+    return prof_byte_(name, length, at) | prof_byte_(name, length, at + 1) |
+           prof_byte_(name, length, at + 2) | prof_byte_(name, length, at + 3) |
+           prof_byte_(name, length, at + 4) | prof_byte_(name, length, at + 5) |
+           prof_byte_(name, length, at + 6) | prof_byte_(name, length, at + 7);
+}
+
+// The compiler turns a short literal into the two numbers.
+PROF_INLINE_ uint64_t prof_label_enter_(const char *name) {
+    const struct prof_calls_ *calls = prof_library_();
+    size_t length;
+    uint64_t mark, wide;
+    if (!calls)
+        return 0;
+    wide = length = name ? __builtin_strlen(name) : 0;
+    if (__builtin_constant_p(length) && length >= 1 && length <= 15)
+        mark = calls->label_push_short(prof_word_(name, length, 0),
+                                       prof_word_(name, length, 8) | wide << 56, PROF_HERE_);
+    else
+        mark = calls->label_push(name, length, PROF_HERE_);
+    __asm__ __volatile__("");
+    return mark;
+}
+
+// Pops one label, if there is no more to do and that leads back to `*mark`. `mark` may be NULL.
+PROF_INLINE_ int prof_pop_in_place_(const struct prof_calls_ *calls, const uint64_t *mark) {
+    char *thread;
+    struct prof_labels_ *labels;
+    uint32_t top, below;
+    __asm__ __volatile__("" : : : "memory");
+    if (!prof_thread_pointer_(&thread))
+        return 0;
+    labels = PROF_LOAD_(struct prof_labels_ *, thread + calls->labels_offset);
+    if (__builtin_expect(!labels, 0))
+        return 0;
+    top = PROF_LOAD_(uint32_t, &labels->mark);
+    if (__builtin_expect(top <= PROF_LOAD_(uint32_t, &labels->floor), 0))
+        return 0;
+    below = PROF_LOAD_(uint32_t, PROF_AS_(char *, PROF_AS_(void *, labels + 1)) + (top & 0xffff) -
+                                     sizeof below);
+    if (__builtin_expect(mark && below != *mark, 0))
+        return 0;
+    __atomic_store_n(&labels->mark, mark ? PROF_AS_(uint32_t, *mark) : below, __ATOMIC_RELAXED);
+    __asm__ __volatile__("" : : : "memory");
+    return 1;
+}
+
+PROF_INLINE_ void prof_label_leave_(const uint64_t *mark) {
+    const struct prof_calls_ *calls = prof_library_();
+    if (calls && __builtin_expect(!prof_pop_in_place_(calls, mark), 0))
+        calls->label_pop_to(*mark);
+    __asm__ __volatile__("");
+}
+
 PROF_INLINE_ void prof_label_push(const char *name) { prof_label_enter_(name); }
-PROF_INLINE_ void prof_label_pop(void) { PROF_CALL_(label_pop(__builtin_frame_address(0))); }
+
+PROF_INLINE_ void prof_label_pop(void) {
+    const struct prof_calls_ *calls = prof_library_();
+    if (calls && __builtin_expect(!prof_pop_in_place_(calls, NULL), 0))
+        calls->label_pop(__builtin_frame_address(0));
+    __asm__ __volatile__("");
+}
 
 PROF_INLINE_ size_t prof_backtrace(void **addresses, size_t capacity) {
     return PROF_ASK_(size_t, 0, backtrace(addresses, capacity));

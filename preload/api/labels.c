@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "api/label_stack.h"
+#include "libprof.h"
 #include "sampler/presence.h"
 #include "sampler/threads.h"
 #include "session.h"
@@ -13,12 +14,38 @@
 // architectures it is the next word, but Thumb code has its variables in between.
 enum { RETURN_ADDRESS_REACH = 64 };
 
+_Static_assert(LABELS_OF_PROGRAM == 0 &&
+                   offsetof(struct label_stack, mark) == offsetof(struct prof_labels_, mark) &&
+                   offsetof(struct label_stack, floor) == offsetof(struct prof_labels_, floor) &&
+                   offsetof(struct label_stack, bytes) == sizeof(struct prof_labels_) &&
+                   offsetof(struct label, below) + sizeof(uint32_t) == sizeof(struct label),
+               "programs that were built with libprof.h count on this layout");
+
+ptrdiff_t labels_offset_from_thread_pointer(void) {
+    char *thread;
+    return prof_thread_pointer_(&thread)
+               ? (ptrdiff_t)((uintptr_t)&this_thread.labels - (uintptr_t)thread)
+               : 0;
+}
+
 static struct label_stack *own_stack(void) {
     return this_thread.labels ? &this_thread.labels->stacks[LABELS_OF_PROGRAM] : NULL;
 }
 
 static struct label *label_below(const struct label_stack *stack, const struct label *label) {
-    return label_ending_at(stack->bytes, label_start(stack->bytes, label));
+    return label_stack_at(stack, label->below);
+}
+
+// Lets the next push be a quick one, if it may. Labels below the top may have witnesses. A signal
+// handler that raises the floor meanwhile has left its reason for the second step to find.
+static void settle_floor(struct label_stack *stack) {
+    if (OWN_LOAD(&stack->floor) <= OWN_LOAD(&stack->mark))
+        return;
+    OWN_STORE(&stack->floor, OWN_LOAD(&stack->mark));
+    atomic_signal_fence(memory_order_seq_cst);
+    const struct label *top = label_stack_top(stack);
+    if (OWN_LOAD(&stack->overflow) || OWN_LOAD(&stack->dropped) || (top && top->witness))
+        label_stack_raise_floor(stack);
 }
 
 // A signal handler that interrupts this must not do the same: it would write over the labels that
@@ -31,8 +58,12 @@ static void drop_abandoned(struct label_stack *stack, uintptr_t position) {
     OWN_STORE(&busy_frame, frame);
     atomic_signal_fence(memory_order_seq_cst);
     uint32_t standing = own_labels_standing(stack, position).bytes;
-    if (standing != OWN_LOAD(&stack->used))
-        label_stack_cut(stack, standing);
+    const struct label *first = NULL;
+    for (const struct label *label = label_stack_top(stack);
+         label && mark_bytes(label->below) >= standing; label = label_below(stack, label))
+        first = label;
+    if (first)
+        label_stack_cut(stack, first);
     OWN_STORE(&busy_frame, 0);
 }
 
@@ -45,47 +76,74 @@ static void drop_earlier_visit(struct label_stack *stack, uintptr_t frame, uintp
         if (label->site == site)
             first = label;
     if (first)
-        label_stack_cut(stack, label_start(stack->bytes, first));
+        label_stack_cut(stack, first);
 }
 
-__attribute__((noinline)) static size_t push(const char *name, size_t length, void *frame,
-                                             void *return_address, void *site) {
+__attribute__((noinline)) static uint64_t push(const char *name, size_t length, void *frame,
+                                               void *return_address, void *site) {
     if (!this_thread.labels && !this_thread.may_not_have_labels &&
         (presence_get() != PRESENCE_ABSENT || session_prepare()))
         threads_map_labels();
     struct label_stack *stack = own_stack();
     if (!stack)
         return 0;
-    drop_abandoned(stack, (uintptr_t)frame);
-    drop_earlier_visit(stack, (uintptr_t)frame, (uintptr_t)site);
+    if (OWN_LOAD(&stack->mark) < OWN_LOAD(&stack->floor)) {
+        drop_abandoned(stack, (uintptr_t)frame);
+        drop_earlier_visit(stack, (uintptr_t)frame, (uintptr_t)site);
+        OWN_STORE(&stack->dropped, 0);
+        settle_floor(stack);
+    }
     return label_stack_push(
         stack, &(struct new_label){(uintptr_t)frame, (uintptr_t)site, (uintptr_t)return_address,
                                    .name = name, .name_bytes = MIN(length, MOST_LABEL_TEXT_BYTES)});
 }
 
-// Nearly every call finds the stack so, and then takes a path that needs no frame of its own.
-static inline __attribute__((always_inline)) bool is_undisturbed(const struct label_stack *stack,
-                                                                 const struct label *top) {
-    return __builtin_expect(
-        !(OWN_LOAD(&stack->overflow) | OWN_LOAD(&stack->dropped)) && !(top && top->witness), 1);
+// Nearly every push has a short name and nothing to clear up, and then needs no frame of its own.
+static inline __attribute__((always_inline)) bool
+push_quickly(const struct new_label *label, size_t text_bytes, label_mark *mark) {
+    struct label_stack *stack = own_stack();
+    if (__builtin_expect(!stack, 0))
+        return false;
+    *mark = OWN_LOAD(&stack->mark);
+    uint32_t bytes = label_bytes(text_bytes, 0);
+    return __builtin_expect(*mark >= OWN_LOAD(&stack->floor) &&
+                                mark_bytes(*mark) <= LABEL_STACK_BYTES - bytes &&
+                                label_stack_try_push(stack, label, *mark, bytes),
+                            1);
 }
 
-size_t labels_push(const char *name, size_t length, void *frame, void *return_address) {
-    struct label_stack *stack = own_stack();
-    if (__builtin_expect(stack && length <= SHORT_TEXT_BYTES, 1)) {
-        size_t start = OWN_LOAD(&stack->used), end = start + label_bytes(length, 0);
-        const struct label *top = start ? (const struct label *)(stack->bytes + start) - 1 : NULL;
-        size_t depth = top ? top->depth : 0;
-        struct new_label label = {(uintptr_t)frame, (uintptr_t)__builtin_return_address(0),
-                                  (uintptr_t)return_address, .name = name, .name_bytes = length};
-        if (is_undisturbed(stack, top) && end <= LABEL_STACK_BYTES &&
-            label_stack_try_push(stack, &label, start, end, depth))
-            return depth;
-    }
+static size_t length_in(uint64_t tail) { return (size_t)(tail >> 56); }
+
+__attribute__((noinline)) static uint64_t push_words(uint64_t head, uint64_t tail, void *frame,
+                                                     void *return_address, void *site) {
+    uint64_t name[2] = {htole64(head), htole64(tail)};
+    return push((const char *)name, length_in(tail), frame, return_address, site);
+}
+
+uint64_t labels_push_short(uint64_t head, uint64_t tail, void *frame, void *return_address) {
+    struct new_label label = {(uintptr_t)frame,
+                              (uintptr_t)__builtin_return_address(0),
+                              (uintptr_t)return_address,
+                              .name_is_in_words = true,
+                              .head = head,
+                              .tail = tail,
+                              .name_bytes = length_in(tail)};
+    label_mark mark;
+    if (push_quickly(&label, 2 * sizeof head, &mark))
+        return mark;
+    return push_words(head, tail, frame, return_address, __builtin_return_address(0));
+}
+
+uint64_t labels_push(const char *name, size_t length, void *frame, void *return_address) {
+    struct new_label label = {(uintptr_t)frame, (uintptr_t)__builtin_return_address(0),
+                              (uintptr_t)return_address, .name = name, .name_bytes = length};
+    label_mark mark;
+    if (length <= SHORT_TEXT_BYTES && push_quickly(&label, length, &mark))
+        return mark;
     return push(name, length, frame, return_address, __builtin_return_address(0));
 }
 
-size_t labels_push_formatted(void *frame, void *return_address, const char *format, ...) {
+uint64_t labels_push_formatted(void *frame, void *return_address, const char *format, ...) {
     char name[MOST_LABEL_TEXT_BYTES + 1];
     int saved_errno = errno;
     va_list arguments;
@@ -117,29 +175,29 @@ __attribute__((noinline)) static void pop(struct label_stack *stack, uintptr_t f
     OWN_STORE(&stack->dropped, is_for_dropped ? dropped - 1 : 0);
     if (!is_for_dropped)
         label_stack_pop_to(stack, MAX(label_stack_depth(stack), 1) - 1);
+    settle_floor(stack);
 }
 
+// Both repeat what libprof.h does in place, which it cannot on every architecture.
 void labels_pop(void *frame) {
     struct label_stack *stack = own_stack();
-    const struct label *top = stack ? label_stack_top(stack) : NULL;
-    if (top && is_undisturbed(stack, top))
-        OWN_STORE(&stack->used, label_start(stack->bytes, top));
+    if (stack && OWN_LOAD(&stack->mark) > OWN_LOAD(&stack->floor))
+        OWN_STORE(&stack->mark, label_stack_top(stack)->below);
     else if (stack)
         pop(stack, (uintptr_t)frame);
 }
 
-__attribute__((noinline)) static void pop_to(struct label_stack *stack, size_t depth) {
-    drop_abandoned(stack, (uintptr_t)__builtin_frame_address(0));
-    label_stack_pop_to(stack, depth);
-}
-
-void labels_pop_to(size_t depth) {
+void labels_pop_to(uint64_t mark) {
     struct label_stack *stack = own_stack();
-    const struct label *top = stack ? label_stack_top(stack) : NULL;
-    if (top && is_undisturbed(stack, top) && top->depth == depth + 1)
-        OWN_STORE(&stack->used, label_start(stack->bytes, top));
-    else if (stack)
-        pop_to(stack, depth);
+    if (!stack)
+        return;
+    if (OWN_LOAD(&stack->mark) > OWN_LOAD(&stack->floor) && label_stack_top(stack)->below == mark) {
+        OWN_STORE(&stack->mark, (label_mark)mark);
+        return;
+    }
+    drop_abandoned(stack, (uintptr_t)__builtin_frame_address(0));
+    label_stack_pop_to(stack, (size_t)(mark >> MARK_DEPTH_SHIFT));
+    settle_floor(stack);
 }
 
 void labels_before_jump(uintptr_t target) {
@@ -157,7 +215,7 @@ void labels_before_jump(uintptr_t target) {
         if (find_witness(label, position))
             first = label;
     if (first)
-        label_stack_cut(stack, label_start(stack->bytes, first));
+        label_stack_cut(stack, first);
 }
 
 // The labels above it that have no witness of their own share this one.
@@ -170,6 +228,7 @@ static void give_witness(struct label_stack *stack, const struct label *label, u
         atomic_signal_fence(memory_order_seq_cst);
         above->witness = witness;
     }
+    label_stack_raise_floor(stack);
 }
 
 void labels_note_unwinding(uintptr_t address) {

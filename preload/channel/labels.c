@@ -2,7 +2,8 @@
 
 struct label_extent labels_standing(const struct label_stack *stack, uintptr_t position,
                                     stack_reader *read) {
-    uint32_t used = atomic_load_explicit(&stack->used, memory_order_acquire), standing = used;
+    uint32_t used = mark_bytes(atomic_load_explicit(&stack->mark, memory_order_acquire));
+    uint32_t standing = used;
     for (const struct label *top;
          position && (top = label_ending_at(stack->bytes, standing)) != NULL && top->witness &&
          (top->witness < position || read(top->witness) != top->witness_word);)

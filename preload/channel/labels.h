@@ -17,22 +17,35 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { LABEL_STACK_BYTES = 32 * 1024 - 16, MOST_LABEL_TEXT_BYTES = 512 };
+enum { LABEL_STACK_BYTES = 32 * 1024 - 24, MOST_LABEL_TEXT_BYTES = 512 };
 
 // The program's labels, and the functions of its language runtime.
 enum label_owner { LABELS_OF_PROGRAM, LABELS_OF_RUNTIME, LABEL_OWNER_COUNT };
 
+// The number of labels on a stack, above the 16 bits that say how many bytes they fill.
+typedef uint32_t label_mark;
+enum { MARK_DEPTH_SHIFT = 16 };
+
+static inline uint32_t mark_bytes(label_mark mark) { return mark & ((1U << MARK_DEPTH_SHIFT) - 1); }
+
 struct label {
-    _Alignas(8) uintptr_t frame;    // an address in the native frame that it stands below
+    uintptr_t frame;                // an address in the native frame that it stands below
     uintptr_t site, return_address; // where it was pushed, and where the pusher returns; or both 0
-    uintptr_t witness, witness_word;
-    uint32_t line;
-    uint16_t name_bytes, file_bytes;
-    uint16_t depth; // 1 for the outermost
+    uintptr_t witness;
+    union {
+        uintptr_t witness_word;
+        uint32_t line; // of a runtime's function, which never has a witness
+    };
+    _Alignas(8) uint16_t name_bytes;
+    uint16_t file_bytes;
+    label_mark below; // from before its push
 };
 
+// Programs know this as libprof.h's prof_labels_, and pop in place while the mark is above the
+// floor. A witness, an overflow or a dropped label leaves the next push or pop more to do, and so
+// raises the floor just above the mark.
 struct label_stack {
-    _Atomic uint32_t used;     // bytes
+    _Atomic label_mark mark, floor;
     _Atomic uint32_t overflow; // labels above those, which found no room
     _Atomic uint32_t push_count;
     _Atomic uint32_t dropped; // labels since the last push, whose pops may still come
@@ -51,7 +64,7 @@ struct label_extent {
 
 // A label with its text.
 static inline uint32_t label_bytes(size_t name_bytes, size_t file_bytes) {
-    return (uint32_t)(sizeof(struct label) + ((name_bytes + file_bytes + 7) & ~(size_t)7));
+    return (uint32_t)(sizeof(struct label) + ((name_bytes + file_bytes + 15) & ~(size_t)15));
 }
 
 // The label that ends at offset `used`, or NULL where there is none.

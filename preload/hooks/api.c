@@ -10,12 +10,13 @@
 #include "api/runtimes.h"
 #include "sampler/next.h"
 
-static const struct prof_calls_ calls = {
+static struct prof_calls_ calls = {
     .start = control_start,
     .stop = control_stop,
     .pause = control_pause,
     .resume = control_resume,
     .is_recording = control_is_recording,
+    .label_push_short = labels_push_short,
     .label_push = labels_push,
     .label_pushf = labels_push_formatted,
     .label_pop = labels_pop,
@@ -38,6 +39,9 @@ EXPORT size_t confstr(int name, char *answer, size_t bytes) {
     const void *address = &calls;
     if (name != PROF_QUERY_ || bytes != sizeof address)
         return NEXT(confstr)(name, answer, bytes);
+    if (!__atomic_load_n(&calls.labels_offset, __ATOMIC_RELAXED))
+        __atomic_store_n(&calls.labels_offset, labels_offset_from_thread_pointer(),
+                         __ATOMIC_RELAXED);
     memcpy(answer, &address, sizeof address);
     return sizeof address;
 }

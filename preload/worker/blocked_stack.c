@@ -45,9 +45,10 @@ static struct label_extent copy_labels(const struct label_stack *from, uintptr_t
                                        uint8_t *to) {
     static struct label_stack stack;
     size_t head_bytes = offsetof(struct label_stack, bytes);
-    if (read_memory(&stack, (uintptr_t)from, head_bytes) != head_bytes ||
-        stack.used > LABEL_STACK_BYTES || stack.used % 8 != 0 ||
-        read_memory(stack.bytes, (uintptr_t)from->bytes, stack.used) != stack.used)
+    bool has_head = read_memory(&stack, (uintptr_t)from, head_bytes) == head_bytes;
+    uint32_t used = mark_bytes(stack.mark);
+    if (!has_head || used > LABEL_STACK_BYTES || used % 8 != 0 ||
+        read_memory(stack.bytes, (uintptr_t)from->bytes, used) != used)
         return (struct label_extent){0, false};
     struct label_extent extent = labels_standing(&stack, position, read_word);
     memcpy(to, stack.bytes, extent.bytes);

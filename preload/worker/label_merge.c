@@ -119,7 +119,8 @@ static void take_label(struct merge *merge, const struct label *label, unsigned 
         site.module && site.address - site.module->start < site.module->end - site.module->start;
     const char *text = label_text(label);
     *--merge->first = stack_table_label(
-        &(struct label_name){text, label->name_bytes, label->file_bytes, label->line, flags},
+        &(struct label_name){text, label->name_bytes, label->file_bytes,
+                             flags & LOG_LABEL_OF_RUNTIME ? label->line : 0, flags},
         has_site ? &site : NULL);
 }
 

@@ -58,6 +58,16 @@ def test_scoped_built_and_inherited_labels(build, log, way, path):
     assert paths_to(stacks, "afterwards") == {"main;afterwards"}
 
 
+@pytest.mark.parametrize("name", ["c", "c++", "clang"])
+def test_names_of_every_length_arrive_whole_and_go_with_their_scope(build, log, name):
+    stacks = record([build(name), "spelling"], log).stacks()
+    built = ["abcdefghijklmnopqrstuvwxyz0123456789"[:length]
+             for length in (1, 2, 3, 4, 7, 8, 15, 16, 17, 32, 33)]
+    assert paths_to(stacks, "parse") == {";".join([
+        "main;spelling;a;8 bytes.;été à Nice;of all 15 bytes;just over, at 16", *built, "parse"])}
+    assert paths_to(stacks, "afterwards") == {"main;afterwards"}
+
+
 def test_each_thread_has_its_own_labels(build, log):
     stacks = record([build(), "thread"], log).stacks()
     assert paths_to(stacks, "parse", "in_thread") == {"in_thread;handle;request;parse"}

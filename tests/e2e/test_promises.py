@@ -24,9 +24,10 @@ def test_the_golden_markers_and_stalls_are_still_there():
     assert "invalidate < style < set_width < main" in profile.dump("--format=markers")
 
 
-def test_the_table_of_calls_only_grows_at_its_end():
+@pytest.mark.parametrize("name", ["calls", "labels"])
+def test_what_programs_compile_in_only_grows_at_its_end(name):
     header = re.sub("//.*", "", (ROOT / "include/libprof.h").read_text())
-    members = re.search(r"struct prof_calls_ \{(.*?)\};", header, re.DOTALL)[1].split(";")
-    released = (GOLDEN / "calls1.txt").read_text().splitlines()
+    members = re.search(rf"struct prof_{name}_ \{{(.*?)\}};", header, re.DOTALL)[1].split(";")
+    released = (GOLDEN / f"{name}1.txt").read_text().splitlines()
     assert [" ".join(member.split()) for member in members[:len(released)]] == released
     assert "#define PROF_QUERY_ 0x70726f01" in header

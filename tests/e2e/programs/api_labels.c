@@ -188,6 +188,23 @@ FRAME void switching(void) {
     swapcontext(&back, &coroutine);
 }
 
+// Literals of up to 15 bytes take another way to the library than all other names.
+FRAME void spelling(void) {
+    PROF_LABEL("a");
+    PROF_LABEL("8 bytes.");
+    PROF_LABEL("\xc3\xa9t\xc3\xa9 \xc3\xa0 Nice");
+    PROF_LABEL("of all 15 bytes");
+    PROF_LABEL("just over, at 16");
+    static volatile size_t lengths[] = {1, 2, 3, 4, 7, 8, 15, 16, 17, 32, 33};
+    enum { COUNT = sizeof lengths / sizeof *lengths };
+    for (size_t i = 0; i < COUNT; i++) {
+        char name[] = "abcdefghijklmnopqrstuvwxyz0123456789";
+        name[lengths[i]] = '\0';
+        prof_label_push(name);
+    }
+    parse(SECONDS);
+}
+
 FRAME void *in_thread(void *unused) {
     handle();
     return unused;
@@ -214,6 +231,8 @@ int main(int count, char **arguments) {
         end();
     } else if (strcmp(way, "overflowing") == 0) {
         overflowing();
+    } else if (strcmp(way, "spelling") == 0) {
+        spelling();
     } else if (strcmp(way, "sleeping") == 0) {
         sleeping();
     } else if (strcmp(way, "interrupted") == 0) {
