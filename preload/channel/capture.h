@@ -57,7 +57,7 @@ struct capture *capture_reserve(struct ring *ring, struct pool *pool, size_t sta
 bool capture_is_in_backlog(const struct ring *ring, const struct pool *pool,
                            const struct capture *capture, size_t stack_bytes);
 
-// The oldest capture, or NULL.
+// The oldest capture, or NULL. The one after it starts on its way into the cache.
 const struct capture *capture_peek(struct ring *ring);
 void capture_pop(struct ring *ring, struct pool *pool);
 

@@ -59,6 +59,15 @@ void *ring_peek(struct ring *ring) {
     }
 }
 
+void *ring_peek_second(struct ring *ring) {
+    uint32_t position = atomic_load_explicit(&ring->consumed, memory_order_relaxed);
+    position += header_at(ring, position)->bytes;
+    if (position == atomic_load_explicit(&ring->written, memory_order_acquire))
+        return NULL;
+    struct record_header *header = header_at(ring, position);
+    return header->is_padding ? NULL : header + 1;
+}
+
 void ring_pop(struct ring *ring) {
     uint32_t position = atomic_load_explicit(&ring->consumed, memory_order_relaxed);
     atomic_store_explicit(&ring->consumed, position + header_at(ring, position)->bytes,

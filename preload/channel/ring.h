@@ -29,6 +29,9 @@ void ring_commit(struct ring *ring);
 // The oldest record, or NULL.
 void *ring_peek(struct ring *ring);
 
+// The record after that one, or NULL when there is none or the ring's end is in between.
+void *ring_peek_second(struct ring *ring);
+
 // Gives the room of the record just peeked back (release; pairs with ring_reserve).
 void ring_pop(struct ring *ring);
 

@@ -49,7 +49,7 @@ static enum entry_status read_bytes(const struct layout *layout, const struct eh
     if (size > bytes_loaded_from(layout, address))
         return ENTRY_DAMAGED;
     if (size > pinned->size || address - pinned->address > pinned->size - size)
-        return layout_read(layout, address, to, size) ? ENTRY_FOUND : ENTRY_UNREADABLE;
+        return layout_read_table(layout, address, to, size) ? ENTRY_FOUND : ENTRY_UNREADABLE;
     memcpy(to, pinned->bytes + (address - pinned->address), size);
     return ENTRY_FOUND;
 }

@@ -43,6 +43,10 @@ bool layout_read(const struct layout *layout, uintptr_t address, void *to, size_
     return layout->is_attached && layout->read_memory(to, layout->bias + address, size) == size;
 }
 
+bool layout_read_table(const struct layout *layout, uintptr_t address, void *to, size_t size) {
+    return layout->is_attached && layout->read_tables(to, layout->bias + address, size) == size;
+}
+
 uintptr_t layout_entry_point(const struct layout *layout) {
     const ElfW(Phdr) *first = layout_segment(layout, PT_LOAD);
     ElfW(Ehdr) header;

@@ -8,7 +8,7 @@
 struct layout {
     ElfW(Phdr) *segments;
     size_t segment_count;
-    unwind_read_memory *read_memory;
+    unwind_read_memory *read_memory, *read_tables;
     uintptr_t bias;
     bool is_attached;
 };
@@ -24,8 +24,9 @@ bool layout_is_code(const struct layout *layout, uintptr_t address);
 // The smallest range that holds all executable segments.
 void layout_code_range(const struct layout *layout, uintptr_t *start, uintptr_t *end);
 
-// Copies exactly `size` bytes, or returns false.
+// Both copy exactly `size` bytes, or return false. The second is for bytes that never change.
 bool layout_read(const struct layout *layout, uintptr_t address, void *to, size_t size);
+bool layout_read_table(const struct layout *layout, uintptr_t address, void *to, size_t size);
 
 // The entry point named by the ELF header, or 0.
 uintptr_t layout_entry_point(const struct layout *layout);

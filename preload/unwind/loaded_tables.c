@@ -29,7 +29,7 @@ static size_t block_count(const struct loaded_tables *tables) {
 static bool read_frames(void *context, size_t offset, void *to, size_t size) {
     const struct loaded_tables *tables = context;
     if (!tables->pinned_frames)
-        return layout_read(tables->layout, tables->frames.address + offset, to, size);
+        return layout_read_table(tables->layout, tables->frames.address + offset, to, size);
     memcpy(to, tables->pinned_frames + offset, size);
     return true;
 }
@@ -38,7 +38,7 @@ static bool read_rows(const struct loaded_tables *tables, size_t first, size_t c
                       struct row *rows) {
     size_t offset = first * sizeof *rows, size = count * sizeof *rows;
     if (!tables->pinned_rows)
-        return layout_read(tables->layout, tables->rows_address + offset, rows, size);
+        return layout_read_table(tables->layout, tables->rows_address + offset, rows, size);
     memcpy(rows, tables->pinned_rows + offset, size);
     return true;
 }

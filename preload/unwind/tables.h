@@ -27,6 +27,9 @@ struct unwind_image {
     // Called only when the loaded tables have no answer. May be NULL.
     int (*borrow_file)(void *context, enum unwind_file which);
     void *context;
+
+    // May answer from an earlier read, and so is not used for code. NULL means read_memory.
+    unwind_read_memory *read_tables;
 };
 
 struct unwind_tables;

@@ -6,6 +6,7 @@
 
 #include "worker/context.h"
 #include "worker/image_file.h"
+#include "worker/image_pages.h"
 #include "worker/image_symbols.h"
 #include "worker/log_writer.h"
 
@@ -141,8 +142,8 @@ static struct image *create(const struct image *probe, const char *loader_name,
         return NULL;
     *image = *probe;
     image->loader_name = strdup(loader_name);
-    image->tables = unwind_tables_create(
-        &(struct unwind_image){segments->list, segments->count, read_memory, borrow_file, image});
+    image->tables = unwind_tables_create(&(struct unwind_image){
+        segments->list, segments->count, read_memory, borrow_file, image, image_pages_read});
     if (image->loader_name && image->tables)
         return image;
     destroy(image);
@@ -166,6 +167,7 @@ struct image *images_load(const char *loader_name, uintptr_t bias, uintptr_t dyn
     image->bias = bias;
     image->is_loaded = true;
     image->mapping_count++;
+    image_pages_forget();
     unwind_tables_attach(image->tables, bias);
     image_file_adopt_expected(image);
     return image;

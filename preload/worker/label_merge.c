@@ -1,6 +1,7 @@
 #include "worker/label_merge.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "machine.h"
@@ -101,8 +102,11 @@ static struct place find_place(const struct merge *merge, const struct label *la
 }
 
 static void take_native_frames(struct merge *merge, size_t depth) {
-    while (merge->taken < depth)
-        *--merge->first = *native(merge, merge->taken++);
+    if (depth <= merge->taken)
+        return;
+    merge->first -= depth - merge->taken;
+    memcpy(merge->first, native(merge, depth - 1), (depth - merge->taken) * sizeof *merge->first);
+    merge->taken = depth;
 }
 
 static void take_label(struct merge *merge, const struct label *label, unsigned flags) {

@@ -42,6 +42,12 @@ static uint32_t scanned_generation, round_generation;
 static uint64_t round_number, scanned_round, scanned_ns, last_serial;
 static bool expects_modules;
 
+// How the last scan left each namespace. The loader adds only at the end of a list.
+static struct list_end {
+    uintptr_t head, first_node, last_node, last_dynamic;
+} list_ends[MOST_NAMESPACES];
+static int known_list_count; // 0 when a module could not be added
+
 // Generations wrap around.
 static bool is_at_most(uint32_t one, uint32_t other) { return (int32_t)(other - one) >= 0; }
 
@@ -149,21 +155,60 @@ static int count_permanent_modules(void) {
     return count;
 }
 
-static void add_new_modules(uint32_t generation) {
-    uintptr_t head_address = (uintptr_t)&_r_debug;
-    for (int i = 0; i < MOST_NAMESPACES && head_address; i++) {
-        struct namespace_head head = {.next = 0};
-        read_memory(&head, head_address, sizeof head);
-        head_address = _r_debug.r_version >= 2 ? head.next : 0;
-        uintptr_t address = (uintptr_t)head.base.r_map;
+// Returns the next namespace's head, or 0.
+static uintptr_t read_head(uintptr_t address, uintptr_t *first_node) {
+    struct namespace_head head = {.next = 0};
+    read_memory(&head, address, sizeof head);
+    *first_node = (uintptr_t)head.base.r_map;
+    return _r_debug.r_version >= 2 ? head.next : 0;
+}
 
-        struct link_map node;
-        for (int steps = 0; address && steps < MOST_LIST_STEPS &&
-                            read_memory(&node, address, sizeof node) == sizeof node;
-             steps++, address = (uintptr_t)node.l_next)
-            if (node.l_ld && !loaded_at((uintptr_t)node.l_ld))
-                add(address, generation, i == 0 && steps < count_permanent_modules());
+// False when some module of the list is still unknown.
+static bool add_modules_of(struct list_end *list, uint32_t generation, int permanent_count) {
+    bool is_known = true;
+    struct link_map node;
+    uintptr_t address = list->first_node;
+    for (int steps = 0; address && steps < MOST_LIST_STEPS &&
+                        read_memory(&node, address, sizeof node) == sizeof node;
+         steps++, address = (uintptr_t)node.l_next) {
+        list->last_node = address;
+        list->last_dynamic = (uintptr_t)node.l_ld;
+        if (node.l_ld && !loaded_at((uintptr_t)node.l_ld))
+            add(address, generation, steps < permanent_count);
+        is_known &= loaded_at((uintptr_t)node.l_ld) != NULL;
     }
+    return is_known && !address;
+}
+
+static void add_new_modules(uint32_t generation) {
+    bool is_known = true;
+    int count = 0;
+    for (uintptr_t head = (uintptr_t)&_r_debug; head && count < MOST_NAMESPACES; count++) {
+        struct list_end *list = &list_ends[count];
+        *list = (struct list_end){.head = head};
+        head = read_head(head, &list->first_node);
+        is_known &= add_modules_of(list, generation, count == 0 ? count_permanent_modules() : 0);
+    }
+    known_list_count = is_known ? count : 0;
+}
+
+// A few reads, where a scan takes several for each module. Generated code asks in every round.
+static bool may_have_new_modules(void) {
+    for (int i = 0; i < known_list_count; i++) {
+        const struct list_end *list = &list_ends[i];
+        uintptr_t first_node, next_head = read_head(list->head, &first_node);
+        if (next_head != (i + 1 < known_list_count ? list[1].head : 0) ||
+            first_node != list->first_node)
+            return true;
+        if (!first_node)
+            continue;
+        struct link_map node;
+        struct mapping *last = loaded_at(list->last_dynamic);
+        if (read_memory(&node, list->last_node, sizeof node) != sizeof node || node.l_next ||
+            !last || !is_still_loaded(last))
+            return true;
+    }
+    return known_list_count == 0;
 }
 
 static bool retire_gone_modules(bool may_have_samples) {
@@ -259,11 +304,19 @@ void modules_note_capture_time(uint64_t captured_ns) {
         scanned_round = round_number - 1;
 }
 
+static bool is_scan_stale(void) {
+    if (scanned_round == round_number)
+        return false;
+    scanned_round = round_number;
+    scanned_ns = now_ns();
+    return may_have_new_modules();
+}
+
 const struct unwind_module *modules_find(uintptr_t address, uint32_t generation) {
     // No hook sees a module arrive, nor one go that another namespace's libc unloads.
     struct mapping *found = loaded_at(address);
     if (found ? found->checked_round != round_number && !is_still_loaded(found)
-              : scanned_round != round_number || !is_at_most(generation, scanned_generation)) {
+              : !is_at_most(generation, scanned_generation) || is_scan_stale()) {
         modules_scan();
         found = loaded_at(address);
     }

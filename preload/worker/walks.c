@@ -67,20 +67,12 @@ static void widen_guess(struct slot *slot, const struct capture *capture) {
         atomic_store(&slot->guessed_stack_bytes, top->bytes * 2);
 }
 
-// Another core wrote the copy. The walk would wait for each line in turn; this asks for them all.
-static void prefetch(const uint8_t *bytes, size_t size) {
-    enum { LINE_BYTES = 64, MOST_BYTES = 16 * 1024 };
-    for (size_t at = 0; at < size && at < MOST_BYTES; at += LINE_BYTES)
-        __builtin_prefetch(bytes + at);
-}
-
 // The first segment's bytes, which the other's follow.
 static const uint8_t *receive_stack(const struct slot *slot, const struct capture *capture) {
     const uint8_t *bytes = capture->bytes + capture_label_bytes(capture->labels);
     if (capture->is_mirrored)
         return mirror_unpack(atomic_load(&slot->mirror), capture->same_blocks, bytes,
                              capture->segments[0].bytes);
-    prefetch(bytes, capture->segments[0].bytes);
     return bytes;
 }
 

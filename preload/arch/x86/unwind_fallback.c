@@ -4,12 +4,22 @@
 #include "unwind/scan.h"
 #include "unwind/step.h"
 
-// Nothing says where code without tables saved the other registers.
-static struct frame_state caller_at(const struct frame_state *state, uintptr_t pc, uintptr_t sp) {
-    struct frame_state caller = {.is_return_address = true, .start = state->start};
-    state_set(&caller, ARCH_PROGRAM_COUNTER, pc);
-    state_set(&caller, ARCH_STACK_POINTER, sp);
-    return caller;
+// Nothing says where code without tables saved the other registers. Clearing or copying those would
+// take a third of the step.
+static void set_caller(struct frame_state *caller, const struct frame_state *state, uintptr_t pc,
+                       uintptr_t sp) {
+    caller->known_registers = 0;
+    caller->is_return_address = true;
+    caller->start = state->start;
+    caller->registers[ARCH_FRAME_POINTER] = 0;
+    state_set(caller, ARCH_PROGRAM_COUNTER, pc);
+    state_set(caller, ARCH_STACK_POINTER, sp);
+}
+
+static void step_to(struct frame_state *state, const struct frame_state *caller) {
+    set_caller(state, caller, caller->registers[ARCH_PROGRAM_COUNTER], state_sp(caller));
+    if (state_knows(caller, ARCH_FRAME_POINTER))
+        state_set(state, ARCH_FRAME_POINTER, state_fp(caller));
 }
 
 static void load_frame_pointer(struct frame_state *caller, uintptr_t slot) {
@@ -40,7 +50,7 @@ static bool find_by_offsets(const struct evidence *evidence, const struct frame_
             !evidence_is_return_address(evidence, state, pc))
             continue;
         uintptr_t end = sp + (uintptr_t)frame->end_offset;
-        *caller = caller_at(state, pc, frame->is_realigned ? skip_padding(state, end, pc) : end);
+        set_caller(caller, state, pc, frame->is_realigned ? skip_padding(state, end, pc) : end);
         if (frame->is_fp_saved)
             load_frame_pointer(caller, sp + (uintptr_t)frame->fp_offset);
         else if (state_knows(state, ARCH_FRAME_POINTER))
@@ -75,7 +85,7 @@ static bool find_by_record(struct evidence *evidence, const struct frame_state *
         !(frame->kind == ARCH_FRAME_RECORD && evidence_is_return_address(evidence, state, pc)))
         return false;
     uintptr_t end = record + ARCH_RECORD_END;
-    *caller = caller_at(state, pc, frame->is_realigned ? skip_padding(state, end, pc) : end);
+    set_caller(caller, state, pc, frame->is_realigned ? skip_padding(state, end, pc) : end);
     load_frame_pointer(caller, record + ARCH_RECORD_FRAME_POINTER);
     return true;
 }
@@ -132,20 +142,20 @@ enum step_status arch_fallback_step(struct evidence *evidence, const struct unwi
     if (is_traced ? frame.is_at_edge
                   : frame.kind == ARCH_FRAME_UNKNOWN &&
                         find_by_callee(evidence, state, &frame, &traced)) {
-        *state = traced;
+        step_to(state, &traced);
         return STEP_DONE;
     }
     // Where the frame pointer is some caller's, following it would skip frames.
     *trust = LOG_TRUST_SCAN;
     if (is_traced && may_scan) {
-        *state = traced;
+        step_to(state, &traced);
         return STEP_DONE;
     }
     if (is_recorded) {
         bool is_own = !module || frame.kind == ARCH_FRAME_RECORD || pops_record(&frame);
         if (is_own || !may_scan || !scan_below_record(evidence, state)) {
             *trust = LOG_TRUST_FRAME_POINTER;
-            *state = recorded;
+            step_to(state, &recorded);
         }
         return STEP_DONE;
     }
@@ -162,7 +172,7 @@ enum step_status arch_step_doubtfully(struct evidence *evidence, const struct un
         frame = code_memo_frame(evidence->space, module, state_pc(state), false);
     if (find_by_offsets(evidence, state, &frame, &caller)) {
         *trust = frame.is_at_edge ? LOG_TRUST_JUST_ENTERED : LOG_TRUST_SCAN;
-        *state = caller;
+        step_to(state, &caller);
         return STEP_DONE;
     }
     *trust = LOG_TRUST_CFI;

@@ -9,6 +9,7 @@ enum { DEPTH = 30, OTHER_FRAMES = 5, CAPACITY = 64 };
 static void leave_alone(void *context) { (void)context; }
 
 static __attribute__((noinline)) void time_labels(void) {
+    TIME_BURSTS("the loop alone", 4000, 0, (void)0);
     TIME_BURSTS("label push and pop", 4000, 0, (prof_label_push("request"), prof_label_pop()));
     TIME_BURSTS("`PROF_LABEL`", 4000, 0, PROF_LABEL("request"));
     TIME_BURSTS("`PROF_LABELF`", 1000, 0, PROF_LABELF("request %d", turn));
@@ -42,8 +43,8 @@ static __attribute__((noinline)) void time_backtraces(void) {
     size_t ours = 0;
     int glibcs = 0;
     // The pauses let the worker compile the rules that the first burst asks for.
-    TIME_BURSTS("`prof_backtrace`", prof_is_recording() ? 200 : 4000, 1000,
-                ours = prof_backtrace(addresses, CAPACITY));
+    int turns = prof_is_recording() ? 200 : 4000;
+    TIME_BURSTS("`prof_backtrace`", turns, 1000, ours = prof_backtrace(addresses, CAPACITY));
     TIME_BURSTS("glibc's `backtrace`", 40, 1000, glibcs = backtrace(addresses, CAPACITY));
     printf("our_frames\t%zu\nglibc_frames\t%d\n", ours, glibcs);
 }

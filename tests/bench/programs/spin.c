@@ -6,10 +6,11 @@
 // each run is its own baseline, however fast the machine is just then. The threads share the work.
 //
 // With TURN_MS, one thread has the probe switch between the real handler and the empty one so
-// often.
+// often. Where PROFILE_STACKS is set, every tenth frame has a label.
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,6 +35,7 @@ struct reading {
 
 static long depth, thread_count, warm_up_ms, work_ms, turn_ms;
 static int tally_file = -1;
+static bool has_labels;
 static pthread_barrier_t barrier;
 static struct reading before, after;
 static _Atomic int64_t clean_ns, threads_ns, floor_clean_ns, floor_threads_ns;
@@ -99,13 +101,13 @@ static __attribute__((noinline)) void work(void) {
 
 static __attribute__((noinline)) void descend(long left) {
     volatile long locals[8] = {left};
-    if (left % FRAMES_PER_LABEL == 0)
+    if (has_labels && left % FRAMES_PER_LABEL == 0)
         prof_label_push("level");
     if (left > 1)
         descend(left - 1);
     else
         work();
-    if (locals[0] % FRAMES_PER_LABEL == 0)
+    if (has_labels && locals[0] % FRAMES_PER_LABEL == 0)
         prof_label_pop();
 }
 
@@ -119,6 +121,7 @@ int main(int argc, char **argv) {
     long *const numbers[] = {&depth, &thread_count, &warm_up_ms, &work_ms, &turn_ms};
     for (int i = 1; (argc == 5 || argc == 6) && i < argc; i++)
         *numbers[i - 1] = strtol(argv[i], NULL, 10);
+    has_labels = getenv("PROFILE_STACKS") != NULL;
     if (thread_count < 1 || thread_count > MOST_THREADS) {
         fputs("usage: spin DEPTH THREADS WARM_UP_MS WORK_MS [TURN_MS]\n", stderr);
         return 2;

@@ -10,7 +10,8 @@ from workloads import run_workload
 
 METHODS: dict[str, dict[str, str]] = {
     "default": {}, "`PROFILE_UNWIND=cfi`": {"unwind": "cfi"},
-    "`PROFILE_UNWIND=fp`": {"unwind": "fp"}, "`PROFILE_STACKS=labels`": {"stacks": "labels"}}
+    "`PROFILE_UNWIND=fp`": {"unwind": "fp"}, "default, with labels": {"stacks": "combined"},
+    "`PROFILE_STACKS=labels`": {"stacks": "labels"}}
 
 
 def on_workload(session: Session, name: str, settings: dict[str, str]) -> str:
@@ -18,7 +19,8 @@ def on_workload(session: Session, name: str, settings: dict[str, str]) -> str:
     info = log_info(session)
     own_us = (read_tally().handler_ns + info["profiler_cpu_ns"]) / 1000 / max(info["samples"], 1)
     whole = f"{info['whole_ns'] / max(info['sampled_ns'], 1):.1%} whole"
-    return f"{own_us:.1f}; {'no native stacks' if 'stacks' in settings else whole}"
+    has_stacks = settings.get("stacks") != "labels"
+    return f"{own_us:.1f}; {whole if has_stacks else 'no native stacks'}"
 
 
 def measure(session: Session) -> list[Row]:

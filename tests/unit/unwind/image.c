@@ -77,7 +77,7 @@ struct image image_create(size_t function_count, const void *instructions, size_
     uintptr_t bias = (uintptr_t)image.bytes;
     image.module = (struct unwind_module){
         bias, bias + image.size, bias,
-        unwind_tables_create(&(struct unwind_image){segments, 2, read_counted, NULL, NULL})};
+        unwind_tables_create(&(struct unwind_image){segments, 2, read_counted, NULL, NULL, NULL})};
     unwind_tables_attach(image.module.tables, bias);
     return image;
 }
