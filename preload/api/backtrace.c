@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unwind.h>
 
+#include "arch/addresses.h"
 #include "sampler/signal/state.h"
 
 // It begins at the caller of our entry point.
@@ -31,10 +32,6 @@ static uintptr_t first_key(const uintptr_t registers[ARCH_REGISTER_COUNT]) {
     return arch_plain_return_address(registers[ARCH_PROGRAM_COUNTER]) + 1;
 }
 
-static uintptr_t displace(uintptr_t address, intptr_t offset) {
-    return address + (uintptr_t)offset;
-}
-
 // False when the rules do not reach. It reads only the live part of the thread's own stack.
 static bool walk_by_rules(struct trace *trace, const uintptr_t registers[ARCH_REGISTER_COUNT]) {
     const struct frame_rules *rules = &channel.frame_rules;
@@ -52,7 +49,7 @@ static bool walk_by_rules(struct trace *trace, const uintptr_t registers[ARCH_RE
         if (rule.kind == FRAME_RULE_ROOT)
             break;
         uintptr_t cfa = (rule.kind == FRAME_RULE_FROM_STACK_POINTER ? sp : fp) + rule.cfa_offset;
-        uintptr_t frame_pointer_place = displace(cfa, rule.frame_pointer_offset);
+        uintptr_t frame_pointer_place = displaced(cfa, rule.frame_pointer_offset);
         if (__builtin_expect(rule.kind != FRAME_RULE_FROM_STACK_POINTER &&
                                  rule.kind != FRAME_RULE_FROM_FRAME_POINTER,
                              0)) {
@@ -61,7 +58,7 @@ static bool walk_by_rules(struct trace *trace, const uintptr_t registers[ARCH_RE
             cfa = is_realigned ? read_own_stack(frame_pointer_place) : 0;
             frame_pointer_place = fp;
         }
-        uintptr_t return_place = displace(cfa, rule.return_offset);
+        uintptr_t return_place = displaced(cfa, rule.return_offset);
         if (cfa <= sp || cfa > top || return_place < sp || frame_pointer_place < sp) {
             trace->missing_key = key;
             break;

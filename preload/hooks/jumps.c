@@ -28,7 +28,7 @@ static void before_jump(const uintptr_t *place) {
         pointer_guard;
     if (!is_on_own_stack(target))
         return;
-    labels_before_jump(arch_jump_boundary(place, target));
+    labels_before_jump(ARCH_JUMP_BOUNDARY(place, target));
     markers_before_jump(target);
 }
 

@@ -44,7 +44,8 @@ bool layout_read(const struct layout *layout, uintptr_t address, void *to, size_
 }
 
 bool layout_read_table(const struct layout *layout, uintptr_t address, void *to, size_t size) {
-    return layout->is_attached && layout->read_tables(to, layout->bias + address, size) == size;
+    unwind_read_memory *read = layout->read_tables ? layout->read_tables : layout->read_memory;
+    return layout->is_attached && read(to, layout->bias + address, size) == size;
 }
 
 uintptr_t layout_entry_point(const struct layout *layout) {

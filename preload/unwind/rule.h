@@ -13,13 +13,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "arch/addresses.h"
 #include "unwind_abi.h"
 
 enum { WORD_BYTES = sizeof(uintptr_t) };
-
-static inline uintptr_t displaced(uintptr_t address, intptr_t offset) {
-    return address + (uintptr_t)offset;
-}
 
 // One DWARF operation. Literals, constants and register reads each have a single form here:
 // DW_OP_constu and DW_OP_bregx. The operand of a branch is the index of its target.

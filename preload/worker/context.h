@@ -27,4 +27,13 @@ uint64_t since_run_start(uint64_t monotonic_ns);
 // The thread is new, and so is its table of descriptors.
 void context_forget_descriptors(void);
 
+static inline uint64_t cpu_ns_of(const struct slot *slot) {
+    return sys_clock_ns(sys_thread_clock(atomic_load(&slot->tid), CPU_EXACT));
+}
+
+// Empties a counter of the host's. It mostly is empty, and then stays in the host's cache.
+static inline uint32_t take_count(_Atomic uint32_t *count) {
+    return atomic_load(count) ? atomic_exchange(count, 0) : 0;
+}
+
 #endif

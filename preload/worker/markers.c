@@ -44,10 +44,6 @@ static void log_marker(struct slot *slot, const struct marker *marker) {
     }
 }
 
-static uint32_t take_count(_Atomic uint32_t *count) {
-    return atomic_load(count) ? atomic_exchange(count, 0) : 0;
-}
-
 bool markers_drain(struct slot *slot, bool should_log) {
     size_t count = 0;
     for (const struct marker *marker;

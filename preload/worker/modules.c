@@ -7,12 +7,9 @@
 #include "worker/context.h"
 #include "worker/image_file.h"
 #include "worker/images.h"
+#include "worker/loader_lists.h"
 
 enum {
-    // Bounds on a walk through lists that may change under it.
-    MOST_NAMESPACES = 16,
-    MOST_LIST_STEPS = 1 << 20,
-
     // Tables are copied for the handle that is closed, and for what may go with it. A sample in a
     // module that goes unpinned keeps its name and the rules that were cached.
     MOST_PINNED_BYTES = 16 << 20,
@@ -30,37 +27,14 @@ struct mapping {
     bool is_permanent; // it was loaded with the program
 };
 
-// The loader's list head for one namespace. Version 2 (glibc 2.35) added the last field.
-struct namespace_head {
-    struct r_debug base;
-    uintptr_t next;
-};
-
 static struct mapping **loaded, *retired; // `loaded` is sorted by address
 static size_t loaded_count, loaded_capacity;
 static uint32_t scanned_generation, round_generation;
 static uint64_t round_number, scanned_round, scanned_ns, last_serial;
 static bool expects_modules;
 
-// How the last scan left each namespace. The loader adds only at the end of a list.
-static struct list_end {
-    uintptr_t head, first_node, last_node, last_dynamic;
-} list_ends[MOST_NAMESPACES];
-static int known_list_count; // 0 when a module could not be added
-
 // Generations wrap around.
 static bool is_at_most(uint32_t one, uint32_t other) { return (int32_t)(other - one) >= 0; }
-
-static bool read_node(uintptr_t address, struct link_map *node, char name[PATH_MAX]) {
-    enum { USUAL_NAME_BYTES = 256 };
-    if (read_memory(node, address, sizeof *node) != sizeof *node)
-        return false;
-    size_t length = read_memory(name, (uintptr_t)node->l_name, USUAL_NAME_BYTES);
-    if (!memchr(name, '\0', length))
-        length = read_memory(name, (uintptr_t)node->l_name, PATH_MAX - 1);
-    name[length] = '\0';
-    return true;
-}
 
 // Changes when the loader's entry or the image in memory does. 0 when either is gone.
 static uint64_t fingerprint_of(const struct mapping *mapping) {
@@ -71,7 +45,7 @@ static uint64_t fingerprint_of(const struct mapping *mapping) {
     uint8_t sign[HEADER_BYTES];
     size_t bytes = image->build_id_bytes ? image->build_id_bytes : sizeof sign;
     uintptr_t address = image->build_id_bytes ? image->build_id_address : image->start;
-    if (!read_node(mapping->list_node, &node, name) ||
+    if (!loader_lists_read_node(mapping->list_node, &node, name) ||
         read_memory(sign, mapping->module.bias + address, bytes) != bytes)
         return 0;
     uint64_t hash = hash_number(hash_number(0, node.l_addr), (uintptr_t)node.l_ld);
@@ -117,7 +91,7 @@ static void add(uintptr_t list_node, uint32_t generation, bool is_permanent) {
     struct link_map node;
     char name[PATH_MAX];
     struct mapping *mapping = make_room() ? malloc(sizeof *mapping) : NULL;
-    struct image *image = mapping && read_node(list_node, &node, name)
+    struct image *image = mapping && loader_lists_read_node(list_node, &node, name)
                               ? images_load(name, node.l_addr, (uintptr_t)node.l_ld)
                               : NULL;
     if (!image) {
@@ -140,75 +114,10 @@ static void add(uintptr_t list_node, uint32_t generation, bool is_permanent) {
     loaded[place] = mapping;
 }
 
-// dlopen adds to the end of the list, so all that stands before the loader itself came with the
-// program. Returns the number of those, the loader included.
-static int count_permanent_modules(void) {
-    static int count = -1;
-    struct link_map node = {.l_next = _r_debug.r_map};
-    for (int steps = 0; count < 0; steps++) {
-        if (steps == MOST_LIST_STEPS ||
-            read_memory(&node, (uintptr_t)node.l_next, sizeof node) != sizeof node)
-            count = 0;
-        else if (node.l_addr == _r_debug.r_ldbase && node.l_addr != 0)
-            count = steps + 1;
-    }
-    return count;
-}
-
-// Returns the next namespace's head, or 0.
-static uintptr_t read_head(uintptr_t address, uintptr_t *first_node) {
-    struct namespace_head head = {.next = 0};
-    read_memory(&head, address, sizeof head);
-    *first_node = (uintptr_t)head.base.r_map;
-    return _r_debug.r_version >= 2 ? head.next : 0;
-}
-
-// False when some module of the list is still unknown.
-static bool add_modules_of(struct list_end *list, uint32_t generation, int permanent_count) {
-    bool is_known = true;
-    struct link_map node;
-    uintptr_t address = list->first_node;
-    for (int steps = 0; address && steps < MOST_LIST_STEPS &&
-                        read_memory(&node, address, sizeof node) == sizeof node;
-         steps++, address = (uintptr_t)node.l_next) {
-        list->last_node = address;
-        list->last_dynamic = (uintptr_t)node.l_ld;
-        if (node.l_ld && !loaded_at((uintptr_t)node.l_ld))
-            add(address, generation, steps < permanent_count);
-        is_known &= loaded_at((uintptr_t)node.l_ld) != NULL;
-    }
-    return is_known && !address;
-}
-
-static void add_new_modules(uint32_t generation) {
-    bool is_known = true;
-    int count = 0;
-    for (uintptr_t head = (uintptr_t)&_r_debug; head && count < MOST_NAMESPACES; count++) {
-        struct list_end *list = &list_ends[count];
-        *list = (struct list_end){.head = head};
-        head = read_head(head, &list->first_node);
-        is_known &= add_modules_of(list, generation, count == 0 ? count_permanent_modules() : 0);
-    }
-    known_list_count = is_known ? count : 0;
-}
-
-// A few reads, where a scan takes several for each module. Generated code asks in every round.
-static bool may_have_new_modules(void) {
-    for (int i = 0; i < known_list_count; i++) {
-        const struct list_end *list = &list_ends[i];
-        uintptr_t first_node, next_head = read_head(list->head, &first_node);
-        if (next_head != (i + 1 < known_list_count ? list[1].head : 0) ||
-            first_node != list->first_node)
-            return true;
-        if (!first_node)
-            continue;
-        struct link_map node;
-        struct mapping *last = loaded_at(list->last_dynamic);
-        if (read_memory(&node, list->last_node, sizeof node) != sizeof node || node.l_next ||
-            !last || !is_still_loaded(last))
-            return true;
-    }
-    return known_list_count == 0;
+static bool add_if_new(const struct listed_module *module, void *generation) {
+    if (!loaded_at(module->dynamic))
+        add(module->node, *(const uint32_t *)generation, module->is_permanent);
+    return loaded_at(module->dynamic) != NULL;
 }
 
 static bool retire_gone_modules(bool may_have_samples) {
@@ -248,7 +157,7 @@ void modules_scan(void) {
         atomic_fetch_add(&shared->frame_rules.unloads_begun, 1);
         atomic_fetch_add(&shared->frame_rules.unloads_ended, 1);
     }
-    add_new_modules(generation);
+    loader_lists_walk(add_if_new, &generation);
     scanned_round = round_number;
 }
 
@@ -304,12 +213,18 @@ void modules_note_capture_time(uint64_t captured_ns) {
         scanned_round = round_number - 1;
 }
 
+static bool is_still_loaded_at(uintptr_t address) {
+    struct mapping *mapping = loaded_at(address);
+    return mapping && is_still_loaded(mapping);
+}
+
+// Generated code asks this in every round.
 static bool is_scan_stale(void) {
     if (scanned_round == round_number)
         return false;
     scanned_round = round_number;
     scanned_ns = now_ns();
-    return may_have_new_modules();
+    return loader_lists_may_have_grown(is_still_loaded_at);
 }
 
 const struct unwind_module *modules_find(uintptr_t address, uint32_t generation) {

@@ -1,6 +1,5 @@
 // The module table: which image stood at which address, in which generations.
 //
-// A scan reads the loader's lists through reads that cannot fault, and takes none of its locks.
 // Every unload that a hook sees lies between two scans and ends a generation. A capture is matched
 // only with mappings of its own generation, and with none where two of those overlap, so it never
 // gets the data of a module that came before or after it.

@@ -14,10 +14,6 @@
 static uint32_t last_thread_id;
 static uint64_t closed_excluded_ns;
 
-static uint64_t cpu_ns_of(const struct slot *slot) {
-    return sys_clock_ns(sys_thread_clock(atomic_load(&slot->tid), CPU_EXACT));
-}
-
 static void log_name(struct slot *slot) {
     struct slot_notes *notes = &slot->notes;
     uint64_t words[THREAD_NAME_BYTES / 8];

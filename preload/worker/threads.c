@@ -38,7 +38,7 @@ static bool drain_captures(struct slot *slot, bool should_log) {
     if (count > 0 && slot->notes.capture_count >= CAPTURES_WORTH_A_MIRROR &&
         !memcheck_forbids_mirrors())
         slots_add_mirror(&shared->slots, slot);
-    uint32_t lost = atomic_load(&slot->lost_count) ? atomic_exchange(&slot->lost_count, 0) : 0;
+    uint32_t lost = take_count(&slot->lost_count);
     uint64_t lost_ns = lost ? atomic_exchange(&slot->lost_ns, 0) : 0;
     if (lost && should_log)
         RECORD(LOG_RECORD_LOST, thread_accounts_id(slot), since_run_start(now_ns()), lost, lost_ns);

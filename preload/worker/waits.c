@@ -182,9 +182,7 @@ static uint64_t next_look_ns(const struct slot *slot, uint64_t still_ns) {
 void waits_look(struct slot *slot) {
     struct wait_notes *notes = &slot->notes.waits;
     thread_count++;
-    uint64_t cpu_ns = notes->next_look_ns > round_ns
-                          ? 0
-                          : sys_clock_ns(sys_thread_clock(atomic_load(&slot->tid), CPU_EXACT));
+    uint64_t cpu_ns = notes->next_look_ns > round_ns ? 0 : cpu_ns_of(slot);
     if (cpu_ns > 0) {
         bool is_still = notes->still_since_ns && cpu_ns == notes->cpu_ns;
         uint64_t off_ns = advance(slot, is_still ? round_ns : now_ns(), cpu_ns);

@@ -58,7 +58,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         memcpy(image + ENTRIES_ADDRESS, entries.start, entries.size);
     ElfW(Phdr) segments[] = {{.p_type = PT_LOAD, .p_filesz = image_bytes},
                              {.p_type = PT_ARM_EXIDX, .p_filesz = index.size}};
-    struct layout layout = {segments, 2, read_image, (uintptr_t)image, true};
+    struct layout layout = {segments, 2, read_image, NULL, (uintptr_t)image, true};
     struct ehabi_tables tables = {.layout = &layout};
 
     static struct answer in_place[QUESTIONS], pinned;

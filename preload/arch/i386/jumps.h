@@ -9,7 +9,8 @@ enum { ARCH_JUMP_STACK_WORD = 4, ARCH_JUMP_ROTATION = 9 };
 
 // Below this lie the frames that a jump leaves. The saved stack pointer may be lower by the
 // arguments that were pushed for setjmp, where a later callee has had its frame.
-static inline uintptr_t arch_jump_boundary(const uintptr_t *buffer, uintptr_t stack_pointer) {
+#define ARCH_JUMP_BOUNDARY jump_boundary
+static inline uintptr_t jump_boundary(const uintptr_t *buffer, uintptr_t stack_pointer) {
     enum { FRAME_POINTER_WORD = 3, ARGUMENT_BYTES = 16 };
     uintptr_t own_frame = buffer[FRAME_POINTER_WORD];
     return own_frame - stack_pointer < ARGUMENT_BYTES ? own_frame : stack_pointer + ARGUMENT_BYTES;

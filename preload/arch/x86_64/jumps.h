@@ -2,16 +2,11 @@
 #ifndef ARCH_JUMPS_H
 #define ARCH_JUMPS_H
 
-#include <stdint.h>
-
 // The word of a jmp_buf that holds the stack pointer, and how far glibc has rotated it to the left.
 enum { ARCH_JUMP_STACK_WORD = 6, ARCH_JUMP_ROTATION = 17 };
 
 // Below this lie the frames that a jump leaves.
-static inline uintptr_t arch_jump_boundary(const uintptr_t *buffer, uintptr_t stack_pointer) {
-    (void)buffer;
-    return stack_pointer;
-}
+#define ARCH_JUMP_BOUNDARY(buffer, stack_pointer) (stack_pointer)
 
 // What libgcc asks libc about each frame that it passes.
 #define ARCH_UNWIND_LOOKUP _dl_find_object

@@ -34,7 +34,9 @@ static bool consume(uint32_t number) {
         return false;
     for (size_t i = 0, size = size_of(number); i < size; i++)
         REQUIRE(record[i] == (uint8_t)(number + i));
+    const uint8_t *second = ring_peek_second(&ring);
     ring_pop(&ring);
+    REQUIRE(!second || second == ring_peek(&ring));
     return true;
 }
 

@@ -1,19 +1,32 @@
 // The worker's module table, on this process's own modules.
 #include <dlfcn.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "unit/runner.h"
+#include "unit/seeded.h"
 #include "worker/context.h"
+#include "worker/image_pages.h"
 #include "worker/modules.h"
 
 static struct channel channel;
 
-START_TEST(a_module_that_arrives_in_the_midst_of_a_round_is_found) {
+static void scan_first(void) {
     shared = &channel;
     channel.page_bytes = (size_t)getpagesize();
     context_forget_descriptors();
     modules_begin_round();
     ck_assert_ptr_nonnull(modules_find((uintptr_t)modules_find, 0));
+}
+
+static bool is_found_next_round(void *library, const char *name) {
+    ck_assert_ptr_nonnull(library);
+    modules_begin_round();
+    return modules_find((uintptr_t)dlsym(library, name), atomic_load(&channel.module_generation));
+}
+
+START_TEST(a_module_that_arrives_in_the_midst_of_a_round_is_found) {
+    scan_first();
 
     void *library = dlopen("libresolv.so.2", RTLD_NOW);
     uintptr_t address = (uintptr_t)dlsym(library, "ns_initparse");
@@ -25,7 +38,45 @@ START_TEST(a_module_that_arrives_in_the_midst_of_a_round_is_found) {
 }
 END_TEST
 
+START_TEST(a_module_is_found_after_the_last_one_has_gone_unseen) {
+    scan_first();
+    void *first = dlopen("libresolv.so.2", RTLD_NOW);
+    ck_assert(is_found_next_round(first, "ns_initparse"));
+    ck_assert_int_eq(dlclose(first), 0);
+    void *second = dlopen("libBrokenLocale.so.1", RTLD_NOW);
+    // Where it has taken the first one's place, the first look only ends that generation.
+    is_found_next_round(second, "__ctype_get_mb_cur_max");
+    ck_assert(is_found_next_round(second, "__ctype_get_mb_cur_max"));
+}
+END_TEST
+
+START_TEST(kept_pages_read_as_memory_does_until_they_are_forgotten) {
+    enum { BYTES = 2 << 20, MOST_READ_BYTES = 5000 };
+    context_forget_descriptors();
+    size_t page_bytes = (size_t)getpagesize();
+    uint8_t *memory =
+        mmap(NULL, BYTES + page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    ck_assert(memory != MAP_FAILED && mprotect(memory + BYTES, page_bytes, PROT_NONE) == 0);
+    uint64_t seed = 1;
+    for (int round = 0; round < 2; round++) {
+        for (size_t i = 0; i < BYTES; i += 61)
+            memory[i] = (uint8_t)random_below(&seed, 256);
+        image_pages_forget();
+        for (int i = 0; i < 2000; i++) {
+            uint8_t copy[MOST_READ_BYTES];
+            size_t bytes = random_below(&seed, sizeof copy);
+            size_t left = 1 + random_below(&seed, i % 4 ? BYTES : sizeof copy);
+            size_t readable = bytes < left ? bytes : left;
+            REQUIRE(image_pages_read(copy, (uintptr_t)memory + BYTES - left, bytes) == readable);
+            REQUIRE(memcmp(copy, memory + BYTES - left, readable) == 0);
+        }
+    }
+}
+END_TEST
+
 static void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_module_is_found_after_the_last_one_has_gone_unseen);
+    tcase_add_test(tests, kept_pages_read_as_memory_does_until_they_are_forgotten);
     tcase_add_test(tests, a_module_that_arrives_in_the_midst_of_a_round_is_found);
 }
 
