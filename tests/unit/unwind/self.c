@@ -65,7 +65,7 @@ static int add_module(struct dl_phdr_info *info, size_t size, void *unused) {
         module->code.end = info->dlpi_addr + segment->p_vaddr + segment->p_memsz;
     }
     module->code.tables = unwind_tables_create(&(struct unwind_image){
-        info->dlpi_phdr, info->dlpi_phnum, self_read_memory, borrow_file, module});
+        info->dlpi_phdr, info->dlpi_phnum, self_read_memory, borrow_file, module, NULL});
     unwind_tables_attach(module->code.tables, info->dlpi_addr);
     return 0;
 }
