@@ -21,11 +21,16 @@ extern "C" {
 //   stopped --prof_start--> recording --prof_pause--> paused --prof_resume--> recording
 //   recording or paused --prof_stop--> stopped; recording --PROFILE_DURATION--> stopped
 //
-// Each returns 0 or a negative errno value, and after an error nothing has changed:
+// While a delayed start is pending, prof_stop cancels it, and prof_start without a delay starts
+// now.
+//
+// Each may be called in a signal handler. It returns 0 or a negative errno value, and after an
+// error nothing has changed:
 //   -ENOSYS     the program runs without the preload, or the profiler has had to leave it
 //   -EALREADY   the profiler is not in the state that the call starts from
 //   -EINVAL     bad options
 //   -ETIMEDOUT  the profiler's thread did not answer; only then may the call yet take effect
+//   -EDEADLK    in a signal handler that interrupted a fork or a change of privileges
 //   any other   the log cannot be written
 
 // `options` is like "out=a.prof,hz=500": the PROFILE_ variables, without the prefix. Those that are

@@ -14,7 +14,11 @@
 // The calls in progress for which the worker has stepped aside. Changed only during a turn.
 static unsigned absences;
 
-void events_after_fork(void) { absences = 0; }
+static __thread unsigned own_absences __attribute__((tls_model("initial-exec")));
+
+void events_after_fork(void) { absences = own_absences = 0; }
+
+bool events_hold_up_worker(void) { return own_absences > 0 || lock_is_mine(&channel.worker_gate); }
 
 bool events_tell_worker(enum request_kind kind, uintptr_t number, const char *text) {
     if (!presence_is_active())
@@ -80,6 +84,7 @@ bool events_step_aside(void) {
     struct turn turn = worker_link_take_turn();
     if (turn.is_granted) {
         absences++;
+        own_absences++;
         bool is_log_out_of_reach = worker_link_await(turn) && !parked_log_park();
         if (!worker_link_dismiss(turn, REQUEST_STEP_ASIDE, is_log_out_of_reach))
             atomic_store(&channel.has_failed, true); // so it leaves as soon as it can
@@ -106,6 +111,7 @@ void events_come_back(bool has_stepped_aside) {
     if (!has_stepped_aside || !presence_is_active())
         return;
     struct turn turn = worker_link_take_turn();
+    own_absences -= own_absences > 0;
     if (turn.is_granted && absences > 0 && --absences == 0)
         restart_worker(turn);
     worker_link_end_turn(turn);

@@ -34,6 +34,9 @@ void events_seal(const char *reason);
 // Passes a request to the worker and waits for it. False when it did not hear.
 bool events_tell_worker(enum request_kind kind, uintptr_t number, const char *text);
 
+// Whether the worker waits for a call of this thread's, which a signal handler has interrupted.
+bool events_hold_up_worker(void);
+
 void events_after_fork(void);
 
 #endif

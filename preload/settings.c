@@ -113,6 +113,7 @@ bool settings_change(const struct settings *present, const char *options, settin
     *changed = *present;
     changed->start_ns = changed->help = 0;
     *has_out = false;
+    bool asks_for_windows = false;
     for (const char *at = all.start; *at;) {
         const struct setting *setting = option_at(at);
         if (!setting) {
@@ -130,7 +131,12 @@ bool settings_change(const struct settings *present, const char *options, settin
         }
         in_force[setting - setting_table] = text;
         *has_out |= setting->kind == KIND_PATTERN;
+        asks_for_windows |= setting == setting_named((struct text){"rotate", strlen("rotate")});
         at = *end ? end + 1 : end;
+    }
+    if (asks_for_windows && changed->rotate_ns > 0 && !pattern_has(changed->out, "t")) {
+        print("prof_start: PROFILE_ROTATE needs %%t in PROFILE_OUT");
+        return false;
     }
     finish(changed, in_force);
     if (changed->help)

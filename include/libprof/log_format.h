@@ -34,10 +34,13 @@ enum log_header_offset {
     LOG_AT_STREAM_ID = 24,     // 8
     LOG_AT_STORED_BYTES = 32,  // 4
     LOG_AT_PAYLOAD_BYTES = 36, // 4
-    LOG_AT_RESERVED = 40,      // 4
+    LOG_AT_FLAGS = 40,         // 4
     LOG_AT_STORED_CRC = 44,    // 4
     LOG_AT_HEADER_CRC = 48,    // 4
 };
+
+// Set later, in the first chunk of a log, by a process that could not append to it.
+enum { LOG_FLAG_WRITE_FAILED = 1 };
 
 enum log_codec { LOG_CODEC_NONE = 0, LOG_CODEC_ZSTD = 1 };
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "events.h"
 #include "report.h"
 #include "sampler/actions.h"
 #include "sampler/presence.h"
@@ -39,6 +40,8 @@ static int ask_to_start(struct turn turn, const char *options) {
 }
 
 static int call(enum request_kind kind, const char *options) {
+    if (may_have_worker() && events_hold_up_worker())
+        return -EDEADLK;
     int saved_errno = errno, result = -ENOSYS;
     for (int polls = 0; result == -ENOSYS && polls < MOST_ABSENCE_POLLS && may_have_worker();
          polls++) {

@@ -31,6 +31,11 @@ static inline uint64_t cpu_ns_of(const struct slot *slot) {
     return sys_clock_ns(sys_thread_clock(atomic_load(&slot->tid), CPU_EXACT));
 }
 
+static inline bool is_asking(const struct slot *slot) {
+    return atomic_load(&shared->request.state) == REQUEST_POSTED &&
+           atomic_load(&shared->request.asker) == atomic_load(&slot->tid);
+}
+
 // Empties a counter of the host's. It mostly is empty, and then stays in the host's cache.
 static inline uint32_t take_count(_Atomic uint32_t *count) {
     return atomic_load(count) ? atomic_exchange(count, 0) : 0;

@@ -22,14 +22,17 @@ static enum recording_state state(void) { return atomic_load(&shared->recording.
 
 bool control_is_running(void) { return state() == RECORDING_RUNNING; }
 
-// False when some thread is still at work on a sample or a marker.
+// False when some thread is still at work on a sample or a marker. The one that is waiting for our
+// answer cannot finish: it asks from a signal handler.
 static bool await_quiet_threads(int most_polls) {
     int polls = 0;
     bool is_quiet = true;
     FOR_EACH_SLOT(slot, &shared->slots) {
-        while (atomic_load(&slot->state) == SLOT_LIVE && slot_is_busy(slot) && polls++ < most_polls)
+        bool is_busy;
+        while ((is_busy = atomic_load(&slot->state) == SLOT_LIVE && slot_is_busy(slot)) &&
+               !is_asking(slot) && polls++ < most_polls)
             sys_sleep(BUSY_POLL_NS);
-        is_quiet &= polls <= most_polls;
+        is_quiet &= !is_busy;
     }
     return is_quiet;
 }

@@ -17,7 +17,7 @@ size_t log_chunk_seal(uint8_t *chunk, const struct chunk_header *header) {
     log_put_fixed(chunk + LOG_AT_STREAM_ID, header->stream_id, 8);
     log_put_fixed(chunk + LOG_AT_STORED_BYTES, header->stored_bytes, 4);
     log_put_fixed(chunk + LOG_AT_PAYLOAD_BYTES, header->payload_bytes, 4);
-    log_put_fixed(chunk + LOG_AT_RESERVED, 0, 4);
+    log_put_fixed(chunk + LOG_AT_FLAGS, 0, 4);
     log_put_fixed(chunk + LOG_AT_STORED_CRC,
                   crc32_z(0, chunk + LOG_HEADER_BYTES, header->stored_bytes), 4);
     put_header_checksum(chunk);
@@ -56,9 +56,9 @@ bool log_chunk_decode_run(const uint8_t *bytes, size_t size, struct run_chunk *r
 }
 
 bool log_chunk_mark_reported(uint8_t header[LOG_HEADER_BYTES]) {
-    if (header[LOG_AT_RESERVED] & 1)
+    if (header[LOG_AT_FLAGS] & LOG_FLAG_WRITE_FAILED)
         return false;
-    header[LOG_AT_RESERVED] |= 1;
+    header[LOG_AT_FLAGS] |= LOG_FLAG_WRITE_FAILED;
     put_header_checksum(header);
     return true;
 }

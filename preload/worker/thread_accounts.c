@@ -39,9 +39,8 @@ static void refresh_name(struct slot *slot) {
     uint64_t words[2 * THREAD_NAME_BYTES / 8] = {0};
     char *name = (char *)words;
     pid_t tid = atomic_load(&slot->tid);
-    bool is_asking = tid == atomic_load(&shared->request.asker) &&
-                     atomic_load(&shared->request.state) == REQUEST_POSTED;
-    if (!is_asking && read_small_file(name, sizeof words, "/proc/self/task/%d/comm", (int)tid)) {
+    if (!is_asking(slot) &&
+        read_small_file(name, sizeof words, "/proc/self/task/%d/comm", (int)tid)) {
         name[MIN(strlen(name), THREAD_NAME_BYTES) - 1] = '\0';
         slot_write_name(slot, words);
     }

@@ -43,11 +43,12 @@ def record(kind, *fields):
     return number(kind) + number(len(body)) + body
 
 
-def chunk(payload, run=1, stream=0, sequence=0, version=1, compress=True, payload_bytes=None):
+def chunk(payload, run=1, stream=0, sequence=0, version=1, compress=True, payload_bytes=None,
+          flags=0):
     stored = zstandard.compress(payload, 1) if compress else payload
     header = MAGIC + struct.pack("<HHIQQIIII", version, compress, sequence, run, stream,
                                  len(stored),
-                                 payload_bytes or len(payload), 0, zlib.crc32(stored))
+                                 payload_bytes or len(payload), flags, zlib.crc32(stored))
     return header + struct.pack("<I", zlib.crc32(header)) + stored
 
 

@@ -85,6 +85,26 @@ def test_misuse_is_refused_and_changes_nothing(play, log):
     assert (log.parent / "notes").read_text() == "mine"
 
 
+def test_windows_without_a_time_in_the_path_are_refused(play):
+    assert play("start:rotate=1s recording start:rotate=1s,out=%t.prof", start="manual",
+                complaints=["needs %t"]) == [-errno.EINVAL, 0, 0]
+
+
+def test_a_pending_start_can_be_cancelled_or_hurried_but_not_put_off(play):
+    assert play("start:start=1h start:start=manual recording stop stop start:start=1h start "
+                "recording", start="manual") == [0, -errno.EALREADY, 0, 0, -errno.EALREADY, 0, 0, 1]
+
+
+def test_a_signal_handler_may_restart_in_the_midst_of_a_marker(play, log):
+    assert play("restart_within_markers first mark:1") == []
+    assert burners(log) == ["first"] and Profile(log).info()["markers"] == 1
+
+
+@pytest.mark.parametrize("call", ["setuid", "fork"])
+def test_a_signal_handler_is_told_when_its_own_thread_holds_the_profiler_up(play, call):
+    assert play(f"resume_within:{call} recording stop") == [-errno.EDEADLK, 1, 0]
+
+
 def test_without_the_preload_nothing_can_start(program):
     printed = succeed([program, *"start recording stop mark:1 cause reflow".split()])
     assert printed.split() == [str(-errno.ENOSYS), "0", str(-errno.ENOSYS)]

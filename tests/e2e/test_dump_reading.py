@@ -73,6 +73,15 @@ def test_a_damaged_chunk_costs_only_itself(tmp_path, damage):
     assert "damaged" in Profile(path).info()["warnings"][0]
 
 
+def test_a_log_that_some_process_could_not_write_is_not_complete(tmp_path):
+    log = three_chunks()
+    run, stream, sequence, payload = next(logs.read_chunks(log.chunks[0]))
+    log.chunks[0] = chunk(payload, run, stream, sequence, flags=1)
+    info = Profile(log.save(tmp_path / "log")).info()
+    assert (info["samples"], info["complete"]) == (30, False)
+    assert ["could not be written in full" in warning for warning in info["warnings"]] == [True]
+
+
 def test_samples_whose_stacks_were_lost_keep_their_time_and_are_not_whole(tmp_path):
     log = three_chunks()
     del log.chunks[1]

@@ -53,6 +53,27 @@ static void update_hook(lua_State *state) {
         set_hook(state, mask);
 }
 
+// debug.gethook, but for our hook, which a script could not give back to debug.sethook.
+static int get_scripts_hook(lua_State *state) {
+    lua_State *subject = lua_isthread(state, 1) ? lua_tothread(state, 1) : state;
+    int count = lua_tocfunction(state, lua_upvalueindex(1))(state);
+    if (lua_gethook(subject) != on_event)
+        return count;
+    lua_pushnil(state);
+    return 1;
+}
+
+static void hide_hook(lua_State *state) {
+    int top = lua_gettop(state);
+    if (lua_getglobal(state, "debug") == LUA_TTABLE &&
+        lua_getfield(state, -1, "gethook") == LUA_TFUNCTION && lua_iscfunction(state, -1) &&
+        !lua_getupvalue(state, -1, 1)) {
+        lua_pushcclosure(state, get_scripts_hook, 1);
+        lua_setfield(state, -2, "gethook");
+    }
+    lua_settop(state, top);
+}
+
 static bool reports_calls(lua_State *state) {
     return lua_gethook(state) == on_event && (lua_gethookmask(state) & LUA_MASKCALL);
 }
@@ -141,6 +162,7 @@ int lua_profiler_attach(lua_State *state) {
         return error;
     }
     coroutines_install(state, &switches);
+    hide_hook(state);
     profiler.main = (struct run){.state = state, .stack = (const void *)UINTPTR_MAX};
     set_running(&profiler.main);
     set_timer(profiler.timer, POLL_PERIOD_NS);

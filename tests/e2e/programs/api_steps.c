@@ -114,6 +114,42 @@ FRAME void abandon_stacks(void) {
     USE(room);
 }
 
+static void restart_and_jump_out(int number) {
+    CHECK(prof_stop() == 0 && prof_start(NULL) == 0);
+    jump_out(number);
+}
+
+static void restart_within_markers(void) {
+    signal(SIGSEGV, restart_and_jump_out);
+    for (volatile int i = 0; i < 100; i++)
+        if (!sigsetjmp(landing, 1))
+            prof_marker("never", (const char *)16, 0);
+}
+
+static volatile sig_atomic_t resumed;
+
+static void try_to_resume(int number) {
+    (void)number;
+    if (resumed == -EALREADY)
+        resumed = prof_resume();
+}
+
+// Prints what a control call returns once a signal has caught the call that `kind` names.
+static void resume_within(const char *kind) {
+    resumed = -EALREADY;
+    signal(SIGALRM, try_to_resume);
+    ualarm(3000, 3000);
+    while (resumed == -EALREADY) {
+        if (strcmp(kind, "setuid") == 0)
+            CHECK(setuid(getuid()) == 0);
+        else if (fork() == 0)
+            raise(SIGKILL);
+        wait(NULL);
+    }
+    ualarm(0, 0);
+    printf("%d ", resumed);
+}
+
 static void *restart_for_ever(void *unused) {
     // NOLINTNEXTLINE(cert-pos47-c,concurrency-thread-canceltype-asynchronous)
     pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
@@ -164,7 +200,7 @@ static int control(const char *step, const char *value) {
     return printf("%d ", result);
 }
 
-static int use_signal(const char *step) {
+static int use_signal(const char *step, const char *value) {
     sigset_t all;
     sigfillset(&all);
     if (is(step, "toggle"))
@@ -183,6 +219,10 @@ static int use_signal(const char *step) {
         abandon_marker();
     else if (is(step, "abandon_stacks"))
         abandon_stacks();
+    else if (is(step, "restart_within_markers"))
+        restart_within_markers();
+    else if (is(step, "resume_within") && value)
+        resume_within(value);
     else if (is(step, "cancel"))
         cancel_restarts();
     else if (is(step, "strict"))
@@ -201,7 +241,7 @@ int main(int count, char **arguments) {
         if (value)
             *value++ = '\0';
         int number = value ? (int)strtol(value, NULL, 10) : 0;
-        if (control(step, value) || use_signal(step))
+        if (control(step, value) || use_signal(step, value))
             continue;
         if (is(step, "first"))
             first(SECONDS);

@@ -279,6 +279,7 @@ struct profile {
     uint64_t least_hz, most_hz; // asked for in any
 
     uint32_t log_count, format_version;
+    bool has_failed_writer;
     setting_array settings;      // each with its first value
     text_array changed_settings; // the names of those that had others too
     ARRAY(struct notice) notices;

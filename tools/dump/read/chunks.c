@@ -146,6 +146,8 @@ bool chunk_reader_next(struct chunk_reader *reader, struct chunk *chunk) {
         } else if (!decode(reader, stored_bytes, chunk)) {
             skip(reader, chunk_bytes);
         } else {
+            reader->has_failed_writer |=
+                header_field(reader, LOG_AT_FLAGS, 4) & LOG_FLAG_WRITE_FAILED;
             reader->start += chunk_bytes;
             reader->chunk_count++;
             return true;

@@ -32,6 +32,7 @@ struct chunk_reader {
     uint64_t chunk_count;
     uint32_t newer_version; // of a chunk that was skipped for its version, or 0
     bool has_seen_magic;
+    bool has_failed_writer;
     bool is_overblown; // reading stopped because the log decodes to absurdly much
 };
 

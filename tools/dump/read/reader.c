@@ -144,6 +144,11 @@ static void warn_of_damage(struct profile *profile, const struct chunk_reader *c
     if (list[0])
         profile_warn(profile,
                      text_format("%s is cut short or damaged (%s); the rest was read", path, list));
+    if (chunks->has_failed_writer)
+        profile_warn(profile, text_format("%s could not be written in full, so later samples and "
+                                          "whole processes may be missing",
+                                          path));
+    profile->has_failed_writer |= chunks->has_failed_writer;
     if (chunks->newer_version)
         profile_warn(profile, text_format("parts of %s need a newer prof-dump", path));
     if (chunks->is_overblown)

@@ -108,8 +108,9 @@ void write_info(const struct result *result, FILE *out) {
     json_string(json_key(&json, "mode"), profile_mode_name(profile));
     json_string(json_key(&json, "clock"), quality->clock);
     write_figures(&json, profile, quality);
-    json_bool(json_key(&json, "complete"),
-              quality->unclosed_count == 0 && profile->images.count > 0);
+    json_bool(json_key(&json, "complete"), quality->unclosed_count == 0 &&
+                                               profile->images.count > 0 &&
+                                               !profile->has_failed_writer);
     write_clocks(&json, quality);
     json_begin_object(json_key(&json, "settings"));
     ARRAY_FOR_EACH(setting, &profile->settings)

@@ -1,10 +1,11 @@
 -- Starts and stops in the depth of a script, and never returns to the host to poll. The marks are
 -- as in errors.lua.
+local _, get_real_hook = debug.getupvalue(debug.gethook, 1)
 local mark = host.mark
 
-local function is_hooked() return (select(2, debug.gethook()) or ""):find("c") ~= nil end
+local function is_hooked() return (select(2, get_real_hook()) or ""):find("c") ~= nil end
 function start() assert(not is_hooked() and host.start()) repeat until is_hooked() end
-function stop() assert(host.stop()) repeat until not debug.gethook() end
+function stop() assert(host.stop()) repeat until not get_real_hook() end
 
 function early() coroutine.yield() mark("made before", "/ made_early early") end
 function made_early() early() end
