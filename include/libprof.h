@@ -196,6 +196,7 @@ struct prof_calls_ {
     void (*runtime_pop_to)(size_t depth);
 
     // From the thread pointer to the address of the thread's prof_labels_, which may be NULL.
+    // 0 where PROF_THREAD_POINTER_ is not defined.
     ptrdiff_t labels_offset;
 };
 
@@ -208,20 +209,24 @@ struct prof_labels_ {
     uint32_t reserved[4];
 };
 
-// Read anew each time, since a fiber may have moved to another thread. Where this gives 0, every
-// pop is a call.
-PROF_INLINE_ int prof_thread_pointer_(char **pointer) {
-#if defined(__x86_64__) && defined(__LP64__)
-    __asm__ __volatile__("mov{q %%fs:0, %0| %0, qword ptr fs:[0]}" : "=r"(*pointer));
-    return 1;
-#elif defined(__aarch64__)
-    __asm__ __volatile__("mrs %0, tpidr_el0" : "=r"(*pointer));
-    return 1;
-#else
-    *pointer = NULL;
-    return 0;
+// Unoptimised code would only get larger frames from the short cuts, and a sanitizer may hold stale
+// notes on memory that the library has mapped.
+#if !defined(__OPTIMIZE__) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_HWADDRESS__)
+#define PROF_ONLY_CALLS_
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(hwaddress_sanitizer) || \
+    __has_feature(memory_sanitizer)
+#define PROF_ONLY_CALLS_
 #endif
-}
+#endif
+
+// Read anew each time, since a fiber may have moved to another thread. Where this is not defined,
+// every pop is a call.
+#if defined(__x86_64__) && defined(__LP64__)
+#define PROF_THREAD_POINTER_ "mov{q %%fs:0, %0| %0, qword ptr fs:[0]}"
+#elif defined(__aarch64__)
+#define PROF_THREAD_POINTER_ "mrs %0, tpidr_el0"
+#endif
 
 // The library answers this name for confstr with the table's address, and libc refuses it. Unlike
 // a weak symbol that works without PIE, and unlike dlsym it allocates nothing.
@@ -310,14 +315,17 @@ PROF_INLINE_ uint64_t prof_word_(const char *name, size_t length, size_t at) {
 PROF_INLINE_ uint64_t prof_label_enter_(const char *name) {
     const struct prof_calls_ *calls = prof_library_();
     size_t length;
-    uint64_t mark, wide;
+    uint64_t mark;
     if (!calls)
         return 0;
-    wide = length = name ? __builtin_strlen(name) : 0;
+    length = name ? __builtin_strlen(name) : 0;
+#ifndef PROF_ONLY_CALLS_
     if (__builtin_constant_p(length) && length >= 1 && length <= 15)
         mark = calls->label_push_short(prof_word_(name, length, 0),
-                                       prof_word_(name, length, 8) | wide << 56, PROF_HERE_);
+                                       prof_word_(name, length, 8) | length * (UINT64_C(1) << 56),
+                                       PROF_HERE_);
     else
+#endif
         mark = calls->label_push(name, length, PROF_HERE_);
     __asm__ __volatile__("");
     return mark;
@@ -325,17 +333,18 @@ PROF_INLINE_ uint64_t prof_label_enter_(const char *name) {
 
 // Pops one label, if there is no more to do and that leads back to `*mark`. `mark` may be NULL.
 PROF_INLINE_ int prof_pop_in_place_(const struct prof_calls_ *calls, const uint64_t *mark) {
+#if defined(PROF_THREAD_POINTER_) && !defined(PROF_ONLY_CALLS_)
     char *thread;
     struct prof_labels_ *labels;
-    uint32_t top, below;
-    __asm__ __volatile__("" : : : "memory");
-    if (!prof_thread_pointer_(&thread))
-        return 0;
+    uint32_t least, top, below;
+    __asm__ __volatile__(PROF_THREAD_POINTER_ : "=r"(thread) : : "memory");
     labels = PROF_LOAD_(struct prof_labels_ *, thread + calls->labels_offset);
     if (__builtin_expect(!labels, 0))
         return 0;
+    least = PROF_LOAD_(uint32_t, &labels->floor); // first: a signal handler may lower both
+    __asm__ __volatile__("" : : : "memory");
     top = PROF_LOAD_(uint32_t, &labels->mark);
-    if (__builtin_expect(top <= PROF_LOAD_(uint32_t, &labels->floor), 0))
+    if (__builtin_expect(top <= least, 0))
         return 0;
     below = PROF_LOAD_(uint32_t, PROF_AS_(char *, PROF_AS_(void *, labels + 1)) + (top & 0xffff) -
                                      sizeof below);
@@ -344,6 +353,11 @@ PROF_INLINE_ int prof_pop_in_place_(const struct prof_calls_ *calls, const uint6
     __atomic_store_n(&labels->mark, mark ? PROF_AS_(uint32_t, *mark) : below, __ATOMIC_RELAXED);
     __asm__ __volatile__("" : : : "memory");
     return 1;
+#else
+    (void)calls;
+    (void)mark;
+    return 0;
+#endif
 }
 
 PROF_INLINE_ void prof_label_leave_(const uint64_t *mark) {

@@ -22,10 +22,11 @@ _Static_assert(LABELS_OF_PROGRAM == 0 &&
                "programs that were built with libprof.h count on this layout");
 
 ptrdiff_t labels_offset_from_thread_pointer(void) {
-    char *thread;
-    return prof_thread_pointer_(&thread)
-               ? (ptrdiff_t)((uintptr_t)&this_thread.labels - (uintptr_t)thread)
-               : 0;
+#ifdef PROF_THREAD_POINTER_
+    return (ptrdiff_t)((uintptr_t)&this_thread.labels - (uintptr_t)arch_thread_pointer());
+#else
+    return 0;
+#endif
 }
 
 static struct label_stack *own_stack(void) {
@@ -48,15 +49,27 @@ static void settle_floor(struct label_stack *stack) {
         label_stack_raise_floor(stack);
 }
 
-// A signal handler that interrupts this must not do the same: it would write over the labels that
-// are being read. A mark at or below the present frame is that of a call which was jumped out of.
-static void drop_abandoned(struct label_stack *stack, uintptr_t position) {
-    static __thread _Atomic uintptr_t busy_frame __attribute__((tls_model("initial-exec")));
+// The frame of the call that is reading or clearing up the labels, or 0. A signal handler that
+// interrupts that call must not clear up too: its own pushes would write over what is being read.
+static __thread _Atomic uintptr_t clearing_frame __attribute__((tls_model("initial-exec")));
+
+// True when the caller may drop labels, and then end_clearing must follow. A mark at or below the
+// present frame is that of a call which was jumped out of. On another stack nothing is abandoned.
+static inline __attribute__((always_inline)) bool begin_clearing(void) {
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
-    if (frame < OWN_LOAD(&busy_frame))
-        return;
-    OWN_STORE(&busy_frame, frame);
+    if (frame < OWN_LOAD(&clearing_frame) || !is_on_own_stack(frame))
+        return false;
+    OWN_STORE(&clearing_frame, frame);
     atomic_signal_fence(memory_order_seq_cst);
+    return true;
+}
+
+static void end_clearing(bool has_begun) {
+    if (has_begun)
+        OWN_STORE(&clearing_frame, 0);
+}
+
+static void drop_abandoned(struct label_stack *stack, uintptr_t position) {
     uint32_t standing = own_labels_standing(stack, position).bytes;
     const struct label *first = NULL;
     for (const struct label *label = label_stack_top(stack);
@@ -64,7 +77,6 @@ static void drop_abandoned(struct label_stack *stack, uintptr_t position) {
         first = label;
     if (first)
         label_stack_cut(stack, first);
-    OWN_STORE(&busy_frame, 0);
 }
 
 // A function that was left by an exception and is called again from the same place makes its old
@@ -87,15 +99,27 @@ __attribute__((noinline)) static uint64_t push(const char *name, size_t length, 
     struct label_stack *stack = own_stack();
     if (!stack)
         return 0;
+    bool may_drop = begin_clearing();
     if (OWN_LOAD(&stack->mark) < OWN_LOAD(&stack->floor)) {
-        drop_abandoned(stack, (uintptr_t)frame);
-        drop_earlier_visit(stack, (uintptr_t)frame, (uintptr_t)site);
+        if (may_drop) {
+            drop_abandoned(stack, (uintptr_t)frame);
+            drop_earlier_visit(stack, (uintptr_t)frame, (uintptr_t)site);
+        }
         OWN_STORE(&stack->dropped, 0);
         settle_floor(stack);
     }
-    return label_stack_push(
+    uint64_t mark = label_stack_push(
         stack, &(struct new_label){(uintptr_t)frame, (uintptr_t)site, (uintptr_t)return_address,
                                    .name = name, .name_bytes = MIN(length, MOST_LABEL_TEXT_BYTES)});
+    end_clearing(may_drop);
+    return mark;
+}
+
+// The floor comes first, since a signal handler that drops labels lowers both.
+static inline label_mark read_mark(const struct label_stack *stack, label_mark *floor) {
+    *floor = OWN_LOAD(&stack->floor);
+    atomic_signal_fence(memory_order_seq_cst);
+    return OWN_LOAD(&stack->mark);
 }
 
 // Nearly every push has a short name and nothing to clear up, and then needs no frame of its own.
@@ -104,10 +128,10 @@ push_quickly(const struct new_label *label, size_t text_bytes, label_mark *mark)
     struct label_stack *stack = own_stack();
     if (__builtin_expect(!stack, 0))
         return false;
-    *mark = OWN_LOAD(&stack->mark);
+    label_mark floor;
+    *mark = read_mark(stack, &floor);
     uint32_t bytes = label_bytes(text_bytes, 0);
-    return __builtin_expect(*mark >= OWN_LOAD(&stack->floor) &&
-                                mark_bytes(*mark) <= LABEL_STACK_BYTES - bytes &&
+    return __builtin_expect(*mark >= floor && mark_bytes(*mark) <= LABEL_STACK_BYTES - bytes &&
                                 label_stack_try_push(stack, label, *mark, bytes),
                             1);
 }
@@ -168,7 +192,9 @@ static uintptr_t find_witness(const struct label *label, uintptr_t position) {
 // A pop may be meant for a label that was dropped. It is, when the label that is left belongs to
 // another function that is still running.
 __attribute__((noinline)) static void pop(struct label_stack *stack, uintptr_t frame) {
-    drop_abandoned(stack, frame);
+    bool may_drop = begin_clearing();
+    if (may_drop)
+        drop_abandoned(stack, frame);
     const struct label *top = label_stack_top(stack);
     uint32_t dropped = OWN_LOAD(&stack->dropped);
     bool is_for_dropped = dropped > 0 && top && is_on_own_stack(frame) && find_witness(top, frame);
@@ -176,28 +202,37 @@ __attribute__((noinline)) static void pop(struct label_stack *stack, uintptr_t f
     if (!is_for_dropped)
         label_stack_pop_to(stack, MAX(label_stack_depth(stack), 1) - 1);
     settle_floor(stack);
+    end_clearing(may_drop);
 }
 
-// Both repeat what libprof.h does in place, which it cannot on every architecture.
+__attribute__((noinline)) static void pop_to(struct label_stack *stack, uint64_t mark) {
+    bool may_drop = begin_clearing();
+    if (may_drop)
+        drop_abandoned(stack, (uintptr_t)__builtin_frame_address(0));
+    label_stack_pop_to(stack, (size_t)(mark >> MARK_DEPTH_SHIFT));
+    settle_floor(stack);
+    end_clearing(may_drop);
+}
+
+// What libprof.h does in place where it can. `wanted` may be NULL.
+static inline bool pop_quickly(struct label_stack *stack, const uint64_t *wanted) {
+    label_mark floor, mark = read_mark(stack, &floor);
+    if (mark <= floor || (wanted && label_stack_at(stack, mark)->below != *wanted))
+        return false;
+    OWN_STORE(&stack->mark, label_stack_at(stack, mark)->below);
+    return true;
+}
+
 void labels_pop(void *frame) {
     struct label_stack *stack = own_stack();
-    if (stack && OWN_LOAD(&stack->mark) > OWN_LOAD(&stack->floor))
-        OWN_STORE(&stack->mark, label_stack_top(stack)->below);
-    else if (stack)
+    if (stack && !pop_quickly(stack, NULL))
         pop(stack, (uintptr_t)frame);
 }
 
 void labels_pop_to(uint64_t mark) {
     struct label_stack *stack = own_stack();
-    if (!stack)
-        return;
-    if (OWN_LOAD(&stack->mark) > OWN_LOAD(&stack->floor) && label_stack_top(stack)->below == mark) {
-        OWN_STORE(&stack->mark, (label_mark)mark);
-        return;
-    }
-    drop_abandoned(stack, (uintptr_t)__builtin_frame_address(0));
-    label_stack_pop_to(stack, (size_t)(mark >> MARK_DEPTH_SHIFT));
-    settle_floor(stack);
+    if (stack && !pop_quickly(stack, &mark))
+        pop_to(stack, mark);
 }
 
 void labels_before_jump(uintptr_t target) {
@@ -205,7 +240,9 @@ void labels_before_jump(uintptr_t target) {
     uintptr_t position = (uintptr_t)__builtin_frame_address(0);
     if (!stack)
         return;
-    drop_abandoned(stack, position);
+    bool may_drop = begin_clearing();
+    if (may_drop)
+        drop_abandoned(stack, position);
     if (!is_on_own_stack(position))
         position = 0;
     const struct label *first = NULL;
@@ -216,6 +253,7 @@ void labels_before_jump(uintptr_t target) {
             first = label;
     if (first)
         label_stack_cut(stack, first);
+    end_clearing(may_drop || OWN_LOAD(&clearing_frame) < target);
 }
 
 // The labels above it that have no witness of their own share this one.
@@ -237,7 +275,9 @@ void labels_note_unwinding(uintptr_t address) {
     uintptr_t position = (uintptr_t)__builtin_frame_address(0);
     if (!stack || !is_on_own_stack(position))
         return;
-    drop_abandoned(stack, position);
+    bool may_drop = begin_clearing();
+    if (may_drop)
+        drop_abandoned(stack, position);
     for (const struct label *label = label_stack_top(stack); label;
          label = label_below(stack, label)) {
         uintptr_t witness = label->return_address - address <= LONGEST_STEP_BACK
@@ -246,4 +286,5 @@ void labels_note_unwinding(uintptr_t address) {
         if (witness && witness != label->witness)
             give_witness(stack, label, witness);
     }
+    end_clearing(may_drop);
 }

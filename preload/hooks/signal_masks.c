@@ -78,7 +78,7 @@ EXPORT int signalfd(int descriptor, const sigset_t *signals, int flags) {
         actions_note_awaited(*(const signal_set *)signals);
     if (result >= 0 && sigismember(signals, SIGPROF) && presence_is_active()) {
         atomic_store(&host_sigprof.has_signalfd, true);
-        host_sigprof_release_held();
+        host_sigprof_show_held_to_signalfd();
     }
     return result;
 }

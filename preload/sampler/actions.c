@@ -162,8 +162,7 @@ bool actions_handle_any(signal_set signals) {
     for (int number = 1; number < NSIG; number++) {
         struct sigaction action;
         if ((signals & ALL_SIGNALS & SIGNAL_BIT(number)) &&
-            (atomic_load(&requested[number].handler) ||
-             (NEXT(sigaction)(number, NULL, &action) == 0 && is_function(action.sa_sigaction))))
+            NEXT(sigaction)(number, NULL, &action) == 0 && is_function(action.sa_sigaction))
             return true;
     }
     return false;

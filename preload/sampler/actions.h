@@ -44,7 +44,7 @@ void actions_withdraw(void);
 
 bool actions_host_ignores_sigprof(void);
 
-// Whether one of these signals has a handler, or had one that has run and been reset.
+// Whether one of these signals has a handler.
 bool actions_handle_any(signal_set signals);
 
 void actions_note_small_alternate_stack(void);

@@ -141,10 +141,35 @@ static bool becomes_hosts(siginfo_t *signal) {
     return true;
 }
 
+static struct timespec time_left(const struct timespec *timeout, uint64_t start_ns) {
+    uint64_t passed_ns = sys_clock_ns(CLOCK_MONOTONIC) - start_ns;
+    struct timespec left = {timeout->tv_sec - (time_t)(passed_ns / SECOND_NS),
+                            timeout->tv_nsec - (long)(passed_ns % SECOND_NS)};
+    if (left.tv_nsec < 0) {
+        left.tv_nsec += (long)SECOND_NS;
+        left.tv_sec--;
+    }
+    return left.tv_sec < 0 ? (struct timespec){0, 0} : left;
+}
+
 // A thread that only seems to block SIGPROF can take one that the kernel has woken this thread for,
-// and the wait then ends with EINTR. That must be the cause if no handler could have run.
-static bool is_woken_in_vain(signal_set blocked, const sigset_t *awaited) {
-    return errno == EINTR && !actions_handle_any(~(blocked | *(const signal_set *)awaited));
+// and the wait then ends with EINTR. It goes on if none of the `open` signals had a handler, which
+// may reset itself as it runs.
+static int wait_past_our_own(const sigset_t *signals, siginfo_t *received,
+                             const struct timespec *timeout, signal_set open) {
+    int saved_errno = errno;
+    bool may_be_interrupted = actions_handle_any(open);
+    uint64_t start_ns = timeout ? sys_clock_ns(CLOCK_MONOTONIC) : 0;
+    struct timespec left;
+    for (const struct timespec *limit = timeout;; limit = timeout ? &left : NULL) {
+        errno = saved_errno;
+        int number = NEXT(sigtimedwait)(signals, received, limit);
+        if (number > 0 ? !host_sigprof_is_ours(received) || becomes_hosts(received)
+                       : errno != EINTR || may_be_interrupted || actions_handle_any(open))
+            return number;
+        if (timeout)
+            left = time_left(timeout, start_ns);
+    }
 }
 
 static int wait_for_hosts_signal(const sigset_t *signals, siginfo_t *signal,
@@ -154,14 +179,10 @@ static int wait_for_hosts_signal(const sigset_t *signals, siginfo_t *signal,
 
     signal_set blocked = sys_change_mask(SIG_BLOCK, SIGPROF_BIT);
     bool took_sigprof = atomic_exchange(&this_thread.slot->takes_sigprof, true);
-    siginfo_t received;
-    int number, saved_errno = errno;
     host_sigprof_release_held();
-    do {
-        errno = saved_errno;
-        number = NEXT(sigtimedwait)(signals, &received, timeout);
-    } while (number < 0 ? is_woken_in_vain(blocked, signals)
-                        : host_sigprof_is_ours(&received) && !becomes_hosts(&received));
+    siginfo_t received;
+    int number =
+        wait_past_our_own(signals, &received, timeout, ~(blocked | *(const signal_set *)signals));
     atomic_store(&this_thread.slot->takes_sigprof, took_sigprof);
     if (!(blocked & SIGPROF_BIT))
         masks_unblock();

@@ -90,6 +90,7 @@ void sampler_withdraw(void) {
     masks_hand_back();
     this_thread.mask.blocks_sigprof = false;
     presence_withdraw();
+    atomic_store(&host_sigprof.is_withdrawn, true);
     actions_withdraw();
     host_sigprof_hand_back_held();
     await_other_handlers();

@@ -7,6 +7,9 @@
 // Bounds on a walk through lists that may change under it.
 enum { MOST_NAMESPACES = 16, MOST_LIST_STEPS = 1 << 20 };
 
+// Reused nodes could still mislead, so the ends are trusted no longer than this.
+#define TRUST_NS SECOND_NS
+
 // Version 2 (glibc 2.35) added the last field.
 struct namespace_head {
     struct r_debug base;
@@ -15,10 +18,11 @@ struct namespace_head {
 
 // The lists as the last walk found them. The loader adds only at the end of one.
 static struct list {
-    uintptr_t head, first_node;
+    uintptr_t head, first_node, first_dynamic;
     struct listed_module last;
 } lists[MOST_NAMESPACES];
 static int list_count; // 0 when the walk must be repeated
+static uint64_t walked_ns;
 
 bool loader_lists_read_node(uintptr_t address, struct link_map *node, char name[PATH_MAX]) {
     enum { USUAL_NAME_BYTES = 256 };
@@ -70,18 +74,22 @@ void loader_lists_walk(bool (*take)(const struct listed_module *module, void *co
              steps++, address = (uintptr_t)node.l_next) {
             list->last = (struct listed_module){address, (uintptr_t)node.l_ld,
                                                 count == 0 && steps < count_permanent_modules()};
+            if (steps == 0)
+                list->first_dynamic = list->last.dynamic;
             is_done &= node.l_ld && take(&list->last, context);
         }
         is_done &= !address;
     }
     list_count = is_done ? count : 0;
+    walked_ns = now_ns();
 }
 
-// A freed node may still look like the end of its list, but then its module is gone.
+// A freed node may still look like the end of its list, but then its module is gone. In a namespace
+// that was emptied and filled again, that may be the loader's own, but not the first.
 static bool still_ends_as_it_did(const struct list *list, bool (*is_loaded)(uintptr_t dynamic)) {
     struct link_map node;
     return read_memory(&node, list->last.node, sizeof node) == sizeof node && !node.l_next &&
-           is_loaded(list->last.dynamic);
+           is_loaded(list->last.dynamic) && is_loaded(list->first_dynamic);
 }
 
 bool loader_lists_may_have_grown(bool (*is_loaded)(uintptr_t dynamic)) {
@@ -92,5 +100,5 @@ bool loader_lists_may_have_grown(bool (*is_loaded)(uintptr_t dynamic)) {
             (first_node && !still_ends_as_it_did(&lists[i], is_loaded)))
             return true;
     }
-    return list_count == 0;
+    return list_count == 0 || now_ns() - walked_ns > TRUST_NS;
 }

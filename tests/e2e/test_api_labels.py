@@ -1,5 +1,6 @@
 """Labels among native frames, and prof_backtrace."""
 
+import platform
 import re
 
 import pytest
@@ -112,6 +113,31 @@ def test_a_signal_handler_may_push_in_the_midst_of_any_change(build, log, name):
     names = {name for stack in stacks for name in stack if not name.startswith("[")}
     assert "brief" in names
     assert all(re.fullmatch("brief|abandoned too|a name .* handler", name) for name in names)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="it steps by the trap flag")
+@pytest.mark.parametrize("flags", [["-O2"], ["-O2", "-DPROF_ONLY_CALLS_"]])
+def test_a_signal_handler_may_drop_labels_at_any_instruction(tmp_path, log, flags):
+    program = compile_program("api_labels_stepped.cc", tmp_path / "stepped", *flags, compiler="g++")
+    assert succeed([program], env=preload(log, start="manual")) == "ok\n"
+
+
+def test_labels_may_lie_where_a_sanitizer_has_seen_poison(tmp_path, log):
+    source = tmp_path / "poison.c"
+    source.write_text("""#include <libprof.h>
+        #include <sanitizer/asan_interface.h>
+        #include <sys/mman.h>
+        int main(void) {
+            char *holes[64];
+            for (int i = 0; i < 64; i++) {
+                holes[i] = mmap(0, 65536, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+                ASAN_POISON_MEMORY_REGION(holes[i], 65536);
+            }
+            for (int i = 0; i < 64; i++)
+                munmap(holes[i], 65536);
+            PROF_LABEL("request");
+        }""")
+    succeed([compile_program(source, tmp_path / "poison", "-fsanitize=address")], env=preload(log))
 
 
 def test_stacks_setting_picks_labels_or_native_frames(build, log):

@@ -34,7 +34,10 @@ static void queue_for_this_thread(const siginfo_t *signal) {
     SYS(rt_tgsigqueueinfo, sys_process_id(), sys_thread_id(), SIGPROF, signal);
 }
 
+// Beyond RLIMIT_SIGPENDING the kernel delivers an offer without its details.
 static bool is_offer(const siginfo_t *signal) {
+    if (signal->si_code == SI_USER && signal->si_pid == 0)
+        return this_thread.slot && atomic_load(&this_thread.slot->has_offer);
     return signal->si_code == SI_QUEUE && signal->si_value.sival_ptr == &held_for_process;
 }
 
@@ -71,13 +74,22 @@ static void remove_pending_ticks(void) {
     }
 }
 
+// The kernel takes any si_code from a sender that names itself, and signals its process.
+static void queue_for_process(const siginfo_t *signal) {
+    SYS(rt_sigqueueinfo, sys_thread_id(), SIGPROF, signal);
+}
+
+static void queue_as_sent(const siginfo_t *signal) {
+    if (signal->si_code == SI_TKILL)
+        queue_for_this_thread(signal);
+    else
+        queue_for_process(signal);
+}
+
 static void give_way(const siginfo_t *signal, ucontext_t *context) {
     host_sigprof_silence_clocks();
     *(signal_set *)&context->uc_sigmask |= SIGNAL_BIT(SIGPROF);
-    if (signal->si_code == SI_TKILL)
-        queue_for_this_thread(signal);
-    else // the kernel takes any si_code from a sender that names itself, and signals its process
-        SYS(rt_sigqueueinfo, sys_thread_id(), SIGPROF, signal);
+    queue_as_sent(signal);
 }
 
 // The signal is delivered, and ends the process, as our handler returns.
@@ -194,7 +206,7 @@ void host_sigprof_release_held(void) {
     struct slot *slot = this_thread.slot;
     if (!host_sigprof_is_held())
         return;
-    if (slot && !atomic_load(&slot->refuses_ticks))
+    if (slot && !atomic_load(&slot->refuses_ticks) && !atomic_load(&host_sigprof.is_withdrawn))
         offer_to(slot);
     else
         host_sigprof_hand_back_held();
@@ -202,10 +214,27 @@ void host_sigprof_release_held(void) {
 
 void host_sigprof_hand_back_held(void) {
     siginfo_t signal;
-    if (!host_sigprof_take_held(&signal))
+    if (!host_sigprof_is_held())
         return;
     remove_pending_ticks();
-    queue_for_this_thread(&signal);
+    if (host_sigprof_take_held(&signal))
+        queue_for_this_thread(&signal);
+    if (host_sigprof_take_held(&signal))
+        queue_for_process(&signal);
+}
+
+void host_sigprof_show_held_to_signalfd(void) {
+    siginfo_t signal;
+    if (!host_sigprof_is_held())
+        return;
+    if (!host_sigprof_is_blocked(sys_change_mask(SIG_BLOCK, 0))) {
+        host_sigprof_release_held();
+        return;
+    }
+    sys_change_mask(SIG_BLOCK, SIGNAL_BIT(SIGPROF));
+    host_sigprof_silence_clocks();
+    while (host_sigprof_take_held(&signal))
+        queue_as_sent(&signal);
 }
 
 void host_sigprof_silence_clocks(void) {

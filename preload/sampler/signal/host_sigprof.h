@@ -23,6 +23,7 @@ struct host_action {
     _Atomic int flags;
     _Atomic uint64_t mask;
     _Atomic bool has_signalfd;
+    _Atomic bool is_withdrawn; // the kernel has this action again, and nothing would catch an offer
     _Atomic bool
         runs_on_own_stack; // it has been signalled without SA_ONSTACK, so ours lacks that too
 };
@@ -50,8 +51,11 @@ bool host_sigprof_take_held(siginfo_t *signal);
 // Has such a signal delivered to this thread as soon as it really unblocks SIGPROF.
 void host_sigprof_release_held(void);
 
-// Gives it back to the kernel, as pending for this thread, whose clocks must have stopped.
+// Gives them back to the kernel. This thread's clocks must have stopped.
 void host_sigprof_hand_back_held(void);
+
+// Gives way, if that lets a new signalfd see what is held.
+void host_sigprof_show_held_to_signalfd(void);
 
 // True for a tick, or an offer of a held signal: the host must not see it.
 bool host_sigprof_is_ours(const siginfo_t *signal);

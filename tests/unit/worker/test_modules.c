@@ -19,12 +19,6 @@ static void scan_first(void) {
     ck_assert_ptr_nonnull(modules_find((uintptr_t)modules_find, 0));
 }
 
-static bool is_found_next_round(void *library, const char *name) {
-    ck_assert_ptr_nonnull(library);
-    modules_begin_round();
-    return modules_find((uintptr_t)dlsym(library, name), atomic_load(&channel.module_generation));
-}
-
 START_TEST(a_module_that_arrives_in_the_midst_of_a_round_is_found) {
     scan_first();
 
@@ -38,15 +32,32 @@ START_TEST(a_module_that_arrives_in_the_midst_of_a_round_is_found) {
 }
 END_TEST
 
+static struct unwind_module module_with(void *library, const char *name) {
+    const struct unwind_module *module =
+        modules_find((uintptr_t)dlsym(library, name), atomic_load(&channel.module_generation));
+    ck_assert_ptr_nonnull(module);
+    return *module;
+}
+
+static void occupy_if_free(struct unwind_module module) {
+    ck_assert(mmap((void *)module.start, module.end - module.start, PROT_NONE,
+                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
+}
+
+// The allocator soon gives the loader's nodes the same addresses each time. The modules' own places
+// are kept taken, so that nothing but the lists can lead to the next.
 START_TEST(a_module_is_found_after_the_last_one_has_gone_unseen) {
     scan_first();
-    void *first = dlopen("libresolv.so.2", RTLD_NOW);
-    ck_assert(is_found_next_round(first, "ns_initparse"));
-    ck_assert_int_eq(dlclose(first), 0);
-    void *second = dlopen("libBrokenLocale.so.1", RTLD_NOW);
-    // Where it has taken the first one's place, the first look only ends that generation.
-    is_found_next_round(second, "__ctype_get_mb_cur_max");
-    ck_assert(is_found_next_round(second, "__ctype_get_mb_cur_max"));
+    for (int turn = 0; turn < 8; turn++) {
+        void *library = dlmopen(_i ? LM_ID_NEWLM : LM_ID_BASE, "libresolv.so.2", RTLD_NOW);
+        ck_assert_ptr_nonnull(library);
+        modules_begin_round();
+        struct unwind_module module = module_with(library, "ns_initparse");
+        struct unwind_module libc = module_with(library, "getpid");
+        ck_assert_int_eq(dlclose(library), 0);
+        occupy_if_free(module);
+        occupy_if_free(libc);
+    }
 }
 END_TEST
 
@@ -75,7 +86,7 @@ START_TEST(kept_pages_read_as_memory_does_until_they_are_forgotten) {
 END_TEST
 
 static void add_tests(TCase *tests) {
-    tcase_add_test(tests, a_module_is_found_after_the_last_one_has_gone_unseen);
+    tcase_add_loop_test(tests, a_module_is_found_after_the_last_one_has_gone_unseen, 0, 2);
     tcase_add_test(tests, kept_pages_read_as_memory_does_until_they_are_forgotten);
     tcase_add_test(tests, a_module_that_arrives_in_the_midst_of_a_round_is_found);
 }
