@@ -225,6 +225,7 @@ void host_sigprof_hand_back_held(void) {
 
 void host_sigprof_show_held_to_signalfd(void) {
     siginfo_t signal;
+    signal.si_code = 0;
     if (!host_sigprof_is_held())
         return;
     if (!host_sigprof_is_blocked(sys_change_mask(SIG_BLOCK, 0))) {

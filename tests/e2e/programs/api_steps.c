@@ -1,5 +1,6 @@
 // Runs the steps in its arguments, and prints what each control call returns.
 #include "hosts/burn.h"
+#include "hosts/signals.h"
 
 #include <libprof.h>
 #include <linux/seccomp.h>
@@ -120,7 +121,7 @@ static void restart_and_jump_out(int number) {
 }
 
 static void restart_within_markers(void) {
-    signal(SIGSEGV, restart_and_jump_out);
+    handle(SIGSEGV, restart_and_jump_out, 0);
     for (volatile int i = 0; i < 100; i++)
         if (!sigsetjmp(landing, 1))
             prof_marker("never", (const char *)16, 0);
@@ -137,7 +138,7 @@ static void try_to_resume(int number) {
 // Prints what a control call returns once a signal has caught the call that `kind` names.
 static void resume_within(const char *kind) {
     resumed = -EALREADY;
-    signal(SIGALRM, try_to_resume);
+    handle(SIGALRM, try_to_resume, SA_RESTART);
     ualarm(3000, 3000);
     while (resumed == -EALREADY) {
         if (strcmp(kind, "setuid") == 0)
