@@ -122,7 +122,12 @@ static inline __attribute__((always_inline)) struct trace trace_caller(void **ad
 }
 
 size_t backtrace_addresses(void **addresses, size_t capacity) {
-    return trace_caller(addresses, addresses ? capacity : 0).count;
+    if (!addresses || capacity == 0)
+        return 0;
+    // The caller is known even where libgcc, as on 32-bit ARM, leaves out a frame without tables.
+    addresses[0] = (void *)arch_plain_return_address((uintptr_t)__builtin_return_address(0));
+    size_t count = trace_caller(addresses, capacity).count;
+    return count ? count : 1;
 }
 
 const void *backtrace_stack_address(size_t callers) {

@@ -38,3 +38,11 @@ def test_backtraces_equal_those_of_glibc(machine, flags, log):
     program = machine.compile("api_backtrace.c", log.with_name("backtrace"), *flags)
     result = run(machine.command([program, *libraries], machine.preload(log)))
     assert (result.returncode, result.stdout, result.stderr) == (0, "ok\n", "")
+
+
+@pytest.mark.parametrize("machine", ["i386", "armhf", "aarch64"], indirect=True)
+def test_a_backtrace_has_its_caller_even_without_loaded_tables(machine, log):
+    program = machine.compile("api_first_address.c", log.with_name("first"), "-rdynamic",
+                              "-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
+    result = run(machine.command([program], machine.preload(log)))
+    assert (result.returncode, result.stdout, result.stderr) == (0, "main\n", "")
