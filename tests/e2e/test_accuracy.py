@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from harness import (BUILD, LIBRARY, Profile, compile_program, preload, record, 
 
 TOTAL_TOLERANCE = 0.08
 SPLIT_TOLERANCE = 0.15
+CLOCK_MONOTONIC_COARSE = 6
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 
@@ -123,6 +125,17 @@ def test_splits_between_threads_and_with_the_kernel_are_true(public, splits, per
     assert sampled_time(heavy) - kernel_us == approx(1_200_000, rel=SPLIT_TOLERANCE)
     assert time_in(heavy, "burn_in_kernel", "[kernel]") == approx(1_000_000, rel=SPLIT_TOLERANCE)
     assert time_in(light, "burn_heavy") == time_in(heavy, "burn_light") == 0
+
+
+def test_a_burner_meets_the_ticks_on_a_cpu_that_it_shares(log, steps):
+    """Every host that burns briefly relies on this."""
+    # The neighbour is of the same session, or the scheduler would put it in a group of its own.
+    beside_neighbour = ["taskset", "-c", min(os.sched_getaffinity(0)), "sh", "-c",
+                        'while kill -0 $$; do :; done >/dev/null 2>&1 & exec "$@"', "sh"]
+    succeed([*beside_neighbour, *assignments(preload(log, clock="timer")), *steps("first=0.4")])
+    info = Profile(log).info()
+    tick_s = time.clock_getres(CLOCK_MONOTONIC_COARSE)
+    assert info["samples"] >= 0.6 * info["cpu_ns"] / 1e9 / tick_s
 
 
 def test_default_rate_is_reached_with_perf_events(log, splits, perf_events):

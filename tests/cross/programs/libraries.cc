@@ -1,16 +1,16 @@
 // Spends its time in libc, libm and libstdc++: under one function for each kind of work, and then
 // in a thread. Each function takes about a tenth of a second.
+#include "hosts/burn.h"
+
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <ctime>
 #include <map>
 #include <sstream>
 #include <stdexcept>
 #include <thread>
 
-#define USE(value) __asm__ volatile("" : : "r"(value) : "memory")
 #define WORK(name) extern "C" __attribute__((noinline)) void name(int round)
 
 static char source[1 << 14], target[1 << 14];
@@ -73,7 +73,7 @@ WORK(threaded) {
 
 extern "C" __attribute__((noinline)) void repeat(void (*work)(int)) {
     int round = 0;
-    for (clock_t end = clock() + CLOCKS_PER_SEC / 8; clock() < end;) {
+    FOR_CPU_SECONDS(0.125) {
         for (int i = 0; i < 50; i++)
             work(round++ % 100000);
     }

@@ -1,12 +1,6 @@
 // Computes for a while under main, outer, middle and inner, with calls into libc.
 // With an argument, it then prints its peak resident memory in KiB.
-#include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
-#include <unistd.h>
-
-#define FRAME __attribute__((noinline))
-#define USE(value) __asm__ volatile("" : : "r"(value) : "memory")
+#include "hosts/burn.h"
 
 FRAME long inner(long seed) {
     for (int i = 0; i < 2000; i++)
@@ -23,8 +17,9 @@ FRAME long middle(long seed) {
 }
 
 FRAME void outer(void) {
-    for (clock_t end = clock() + CLOCKS_PER_SEC / 5; clock() < end;)
-        USE(middle(end));
+    long seed = 0;
+    FOR_CPU_SECONDS(0.2)
+        USE(middle(seed++));
 }
 
 static void print_peak_memory(void) {

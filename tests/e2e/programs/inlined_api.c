@@ -1,19 +1,14 @@
 // An event loop that uses the API, and is all inlined into main when optimised.
+#include "hosts/burn.h"
+
 #include <libprof.h>
-#include <time.h>
 
 #define INLINED static inline __attribute__((always_inline))
 
 static volatile unsigned long sink;
 
-static long cpu_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
-INLINED void parse(long ms) {
-    for (long end = cpu_ms() + ms; cpu_ms() < end;)
+INLINED void parse(int ms) {
+    FOR_CPU_SECONDS(ms / 1e3)
         for (int i = 0; i < 200000; i++)
             sink += sink >> 3;
 }
