@@ -36,6 +36,15 @@ def test_a_low_rate_is_explained_with_what_the_library_noticed(tmp_path):
     assert "perf events were refused here" in report and "perf_event_paranoid" in report
 
 
+@pytest.mark.parametrize("clock", [logs.TIMER, logs.PERF])
+def test_only_the_timer_is_said_to_miss_ticks(clock, tmp_path):
+    log = Log()
+    log.process().sample("main", 200, 20 * MS, clock=clock)
+    report = report_of(log, tmp_path)
+    assert "Reached 50 of the 1000 Hz" in report and "huge stacks" in report
+    assert ("crowded CPU" in report) == (clock == logs.TIMER)
+
+
 def test_missing_and_lost_time_are_explained(tmp_path):
     log = Log()
     process = log.process().sample("main", 100)

@@ -59,6 +59,9 @@ static const char *describe_rate(const struct profile *profile, const struct set
     else if (is_tick_bound)
         cause = "short-lived threads and kernel time are sampled by the timer, at the kernel's "
                 "tick. Times are still true";
+    else if (is_timer_led)
+        cause = "threads on a crowded CPU missed the kernel's ticks, or samples were spaced out to "
+                "bound their cost, as happens with huge stacks";
     return text_format("Reached %.0f of the %" PRIu64 " Hz asked for: %s.", rate_hz, setup->hz,
                        cause);
 }
