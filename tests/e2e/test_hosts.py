@@ -25,7 +25,7 @@ def test_host_passes_unprofiled(name, tmp_path):
     HOSTS[name].run_undisturbed(tmp_path)
 
 
-@pytest.mark.parametrize("clock", ["auto", "timer"])
+@pytest.mark.parametrize("clock", os.environ.get("HOST_CLOCKS", "auto timer").split())
 @pytest.mark.parametrize("name", HOSTS)
 def test_host_is_unharmed_and_profiled(name, clock, tmp_path):
     HOSTS[name].check_profiled(tmp_path, clock)

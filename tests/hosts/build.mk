@@ -40,6 +40,9 @@ stress-hosts: all hosts ## run every host 20 times, then again at 10 kHz beside 
 
 debian_flags = $1="$$(DEB_BUILD_MAINT_OPTIONS=hardening=+all dpkg-buildflags --get $1)"
 
+# `auto` runs the code of both clocks, and the hosts alone are the same for every build.
+check-builds: export HOST_CLOCKS = auto
+check-builds: export PYTEST_ADDOPTS += --deselect tests/e2e/test_hosts.py::test_host_passes_unprofiled
 check-builds: hosts ## run the hosts against an unoptimised and a hardened build
 	$(MAKE) check-hosts HOST_BUILD=$(HOST_BUILD) BUILD=$(BUILD)/unoptimised CFLAGS='-O0 -g'
 	$(MAKE) check-hosts HOST_BUILD=$(HOST_BUILD) BUILD=$(BUILD)/hardened \
