@@ -10,11 +10,7 @@ static pthread_barrier_t locked;
 
 DEFINE_BURN(compute)
 
-static double wall_time(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
+static double wall_time(void) { return seconds_on(CLOCK_MONOTONIC); }
 
 FRAME void in_sleep(unsigned microseconds) { CHECK(usleep(microseconds) == 0); }
 FRAME void in_poll(int milliseconds) { CHECK(poll(NULL, 0, milliseconds) == 0); }
