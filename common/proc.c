@@ -25,11 +25,17 @@ bool proc_read(char *text, size_t capacity, const char *path_format, ...) {
     return length > 0;
 }
 
+long long proc_number_after(const char *text, const char *key, int base) {
+    const char *at = strstr(text, key);
+    return at ? strtoll(at + strlen(key), NULL, base) : -1;
+}
+
 bool proc_status_in(const char *folder, struct proc_status *status) {
     // As proc(5) numbers them.
     enum {
         STATE = 3,
         PARENT = 4,
+        FLAGS = 9,
         MINOR_FAULTS = 10,
         MAJOR_FAULTS = 12,
         USER_TICKS = 14,
@@ -40,6 +46,7 @@ bool proc_status_in(const char *folder, struct proc_status *status) {
         START_TICKS = 22,
         EXIT_CODE = 52
     };
+    enum { EXITING_FLAG = 4 };
     char text[2048];
     proc_read(text, sizeof text, "%s/stat", folder);
     char *at = strrchr(text, ')'); // the name before it may hold anything
@@ -61,7 +68,8 @@ bool proc_status_in(const char *folder, struct proc_status *status) {
                                    is_running,
                                    fields[USER_TICKS] + fields[KERNEL_TICKS],
                                    fields[CHILDREN_USER_TICKS] + fields[CHILDREN_KERNEL_TICKS],
-                                   fields[KERNEL_TICKS]};
+                                   fields[KERNEL_TICKS],
+                                   fields[FLAGS] & EXITING_FLAG};
     return true;
 }
 

@@ -19,6 +19,9 @@ struct proc_folders {
 bool proc_read(char *text, size_t capacity, const char *path_format, ...)
     __attribute__((format(printf, 3, 4)));
 
+// The number that follows `key` in such a text, or -1.
+long long proc_number_after(const char *text, const char *key, int base);
+
 struct proc_status {
     bool is_zombie; // its first thread has ended
     bool is_asleep; // neither running nor stopped
@@ -26,6 +29,7 @@ struct proc_status {
     uint64_t thread_count, start_ticks, exit_code, fault_count;
     bool is_running; // or waiting for a CPU
     uint64_t cpu_ticks, children_cpu_ticks, kernel_ticks;
+    bool is_exiting; // its first thread is on its way out
 };
 
 // False when there is no such process, or no /proc.

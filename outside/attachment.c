@@ -13,7 +13,6 @@
 #include "outside/logs.h"
 #include "outside/process/now.h"
 #include "outside/refusals.h"
-#include "outside/sampling/stops.h"
 #include "recorder/modules/modules.h"
 #include "tools/base/message.h"
 
@@ -21,6 +20,7 @@ enum { MOST_LISTINGS = 4, ENTRY_BYTES = 2 * PATH_MAX };
 
 // A stop costs the thread far more than a perf event's sample does.
 #define PTRACE_RATE "hz=100"
+enum { MOST_STOPS_BESIDE_PERF = 250 }; // in a second
 
 struct opening {
     struct session *session;
@@ -91,7 +91,7 @@ static int try_perf(struct session *session, struct member *member) {
 static int try_ptrace(const struct member *member) {
     uint64_t tracer = 0;
     proc_status_number(member->folder.path, "TracerPid", 10, &tracer);
-    int error = stops_try(&member->folder);
+    int error = traces_try(&member->folder);
     return error ? error : tracer ? EBUSY : 0;
 }
 
@@ -108,7 +108,7 @@ static void choose_ptrace(struct session *session) {
 static bool is_worth_telling(struct session *session, struct member *member) {
     struct proc_status status;
     bool is_worth = !member->was_explained && folder_is_alive(&member->folder, &status) &&
-                    (!session->has_explained || member->is_named);
+                    !status.is_exiting && (!session->has_explained || member->is_named);
     session->has_explained |= is_worth;
     member->was_explained |= is_worth;
     member->is_refused = true;
@@ -134,7 +134,7 @@ bool attachment_prepare(struct session *session, struct member *member) {
     if (is_worth_telling(session, member)) {
         say("process %d cannot be recorded%s:", (int)member->folder.pid,
             session->order->is_beside_preload
-                ? " from outside, as static, musl and old-glibc programs have to be"
+                ? " from outside, as a program has to be that does not load the library"
                 : "");
         refusals_explain(&member->folder, perf_error, ptrace_error);
     }
@@ -188,13 +188,30 @@ static void note_limits(const struct session *session, const struct member *memb
                             "sudo sysctl kernel.yama.ptrace_scope=0");
     if (session->settings.modes & (MODE_HEAP | MODE_LOCKS))
         recorder_add_notice(recorder, LOG_NOTICE_OTHER,
-                            "static, musl and old-glibc programs are recorded from outside, where "
-                            "their heap and their locks cannot be seen");
+                            "programs that do not load the library, such as static ones, are "
+                            "recorded from outside, where their heap and locks cannot be seen");
 }
 
-void attachment_begin(struct session *session, struct member *member) {
-    if (member->remote || !is_ours(session, member) || !attachment_prepare(session, member))
+static void allow_stops(struct session *session, struct member *member) {
+    struct stops *stops = &session->stops;
+    bool is_beside_perf = session->method == SAMPLING_BY_PERF;
+    if (is_beside_perf && (session->settings.clock == CLOCK_CHOICE_PERF || try_ptrace(member) != 0))
         return;
+    if (!stops->has_thread) {
+        uint64_t hz = session->settings.hz;
+        stops->reach = !is_beside_perf              ? REACH_NOTHING
+                       : session->rings.sees_kernel ? REACH_KERNEL
+                                                    : REACH_USER_CODE;
+        stops->period_ns = SECOND_NS / (is_beside_perf ? MIN(hz, MOST_STOPS_BESIDE_PERF) : hz);
+    }
+    stops_add(stops, member->remote);
+    int error = is_beside_perf ? 0 : stops_rouse(stops);
+    if (error)
+        say("process %d cannot be sampled, since the recorder cannot start a thread: %s",
+            (int)member->folder.pid, strerror(error));
+}
+
+static void begin(struct session *session, struct member *member) {
     struct remote *remote = remote_create(&member->folder, &session->settings, logs_sink(member),
                                           member->handover, session->rings.count);
     if (remote && family_judge(member)) { // it has called exec meanwhile
@@ -212,11 +229,14 @@ void attachment_begin(struct session *session, struct member *member) {
         member->handover.counts_from_now && (member->has_missed_child || session->has_explained);
     if (!logs_open_stream(session, member,
                           has_older_children ? STREAM_FROM_NOW : STREAM_FROM_PROGRAM_START)) {
-        attachment_end(member, LOG_END_STOPPED);
+        attachment_end(session, member, LOG_END_STOPPED);
         return;
     }
     member->was_recorded = true;
+    if (session->order->is_beside_preload && !member->is_named)
+        session->family.last_catch_ns = monotonic_ns();
     note_limits(session, member);
+    allow_stops(session, member);
     modules_scan(recorder_modules(remote->recorder));
     recorder_begin_round(remote->recorder);
     recorder_end_round(remote->recorder, false); // which finds a language's runtime
@@ -228,8 +248,19 @@ void attachment_begin(struct session *session, struct member *member) {
     recorder_flush(remote->recorder);
 }
 
-void attachment_end(struct member *member, enum log_end reason) {
+void attachment_begin(struct session *session, struct member *member) {
+    if (member->remote || !is_ours(session, member))
+        return;
+    uint64_t start_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    if (attachment_prepare(session, member))
+        begin(session, member);
+    session->turnover_ns += read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+}
+
+void attachment_end(struct session *session, struct member *member, enum log_end reason) {
+    uint64_t start_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     struct remote *remote = member->remote;
+    stops_remove(remote);
     if (reason == LOG_END_EXIT)
         remote_cpu_ns(remote); // which can be read until its parent has waited for it
     remote->is_over = reason == LOG_END_EXIT || reason == LOG_END_EXEC;
@@ -241,4 +272,5 @@ void attachment_end(struct member *member, enum log_end reason) {
                                          remote->children_ns, false};
     remote_destroy(remote);
     member->remote = NULL;
+    session->turnover_ns += read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
 }

@@ -10,6 +10,6 @@ bool attachment_prepare(struct session *session, struct member *member);
 
 // Does nothing if the program is not ours to record, or not yet ready.
 void attachment_begin(struct session *session, struct member *member);
-void attachment_end(struct member *member, enum log_end reason);
+void attachment_end(struct session *session, struct member *member, enum log_end reason);
 
 #endif

@@ -8,6 +8,8 @@
 #include "common/hash.h"
 #include "outside/process/now.h"
 
+enum { AUXILIARY_BYTES = 1024 };
+
 struct member *family_find(const struct family *family, pid_t pid) {
     struct member *member = LIST_FIRST(&family->members);
     while (member && member->folder.pid != pid)
@@ -87,6 +89,10 @@ static uint64_t read_last_pid(void) {
     return last ? strtoull(last, NULL, 10) : 0;
 }
 
+bool family_may_have_grown(const struct family *family) {
+    return read_last_pid() != family->last_pid;
+}
+
 // New members go to the front, so each pass looks only at those that the last one has found. The
 // search is skipped only after two that saw the same last id, since a child is listed after it has
 // one.
@@ -132,15 +138,26 @@ void family_sort(struct family *family) {
     }
 }
 
+// As the command is until it calls exec.
+static bool is_own_program(const struct stat *file) {
+    struct stat own;
+    return stat("/proc/self/exe", &own) == 0 && own.st_dev == file->st_dev &&
+           own.st_ino == file->st_ino;
+}
+
 bool family_judge(struct member *member) {
     char path[2 * sizeof member->folder.live_path];
     struct stat file;
     snprintf(path, sizeof path, "%s/exe", member->folder.live_path);
-    uint64_t identity =
-        stat(path, &file) == 0 ? hash_number(hash_number(0, file.st_dev), file.st_ino) : 0;
+    uint8_t vector[AUXILIARY_BYTES]; // which differs even when the same file is started again
+    size_t bytes = folder_read(&member->folder, "auxv", vector, sizeof vector);
+    uint64_t identity = stat(path, &file) == 0
+                            ? hash_bytes(hash_number(file.st_dev, file.st_ino), vector, bytes)
+                            : 0;
     bool has_changed = identity != member->program_identity;
     member->program_identity = identity;
     if (has_changed || member->kind == PROGRAM_UNKNOWN)
-        member->kind = program_kind_of(&member->folder);
+        member->kind =
+            identity && is_own_program(&file) ? PROGRAM_UNKNOWN : program_kind_of(&member->folder);
     return has_changed;
 }

@@ -15,7 +15,7 @@ struct member {
     bool is_named;
     bool has_missed_child; // one that is no member, since it had ended or is prof-run
 
-    uint64_t program_identity; // of the file that `kind` is about
+    uint64_t program_identity; // of the program that `kind` is about
     enum program_kind kind;
     bool is_refused, was_explained, has_events, was_recorded;
 
@@ -28,7 +28,11 @@ struct family {
     LIST_HEAD(, member) members;
     uint64_t last_pid; // that the kernel had given out at the last search
     uint64_t quiet_searches;
-    uint64_t changed_ns, due_ns; // monotonic
+
+    // These are monotonic.
+    uint64_t changed_ns, due_ns;
+    uint64_t last_catch_ns; // when a child was last found that needs us; or 0
+    uint64_t glance_ns;     // when the next look for new ids is due
 };
 
 struct member *family_find(const struct family *family, pid_t pid);
@@ -37,13 +41,16 @@ struct member *family_find(const struct family *family, pid_t pid);
 struct member *family_add(struct family *family, pid_t pid);
 void family_remove(struct member *member);
 
+// Whether the kernel has given out an id since the last search. That is quick to tell.
+bool family_may_have_grown(const struct family *family);
+
 // Adds the children that are new.
 void family_search(struct family *family);
 
 // Puts parents before their children. A log tells them by the order in which their streams begin.
 void family_sort(struct family *family);
 
-// Brings `kind` up to date, and returns whether the process runs another file than before.
+// Brings `kind` up to date, and returns whether the process has called exec.
 bool family_judge(struct member *member);
 
 #endif

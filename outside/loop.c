@@ -1,17 +1,19 @@
 // The recorder's loop: it looks for processes, takes samples and flushes, each when that is due.
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
-#include "common/hash.h"
 #include "common/settings/reading.h"
 #include "outside/attachment.h"
 #include "outside/logs.h"
 #include "outside/perf_intake.h"
 #include "outside/process/now.h"
-#include "outside/sampling/stops.h"
+#include "outside/sampling/deferral.h"
+#include "outside/sampling/delivery.h"
+#include "outside/sampling/hidden_time.h"
 #include "tools/base/message.h"
 
 #define FLUSH_INTERVAL_NS (96 * MILLISECOND_NS)
@@ -22,6 +24,13 @@
 #define LONGEST_SEARCH_GAP_NS (50 * MILLISECOND_NS)
 enum { CALM_PER_GAP = 8, REST_PER_SEARCH = 100 };
 
+// Where one child has needed us, others will, and they may be brief. So for a while each new id in
+// the system sets off a search.
+#define EAGERNESS_NS SECOND_NS
+#define GLANCE_GAP_NS MILLISECOND_NS
+#define YOUTH_NS (4 * MILLISECOND_NS)
+enum { REST_PER_EAGER_SEARCH = 10 };
+
 #define FOR_EACH_MEMBER(member, session)                                                \
     for (struct member * (member) = LIST_FIRST(&(session)->family.members), *following; \
          (member) && (following = LIST_NEXT(member, link), true); (member) = following)
@@ -31,12 +40,26 @@ enum { CALM_PER_GAP = 8, REST_PER_SEARCH = 100 };
         if ((member)->remote)
 
 struct schedule {
-    uint64_t start_ns, stop_ns, flush_ns, stops_ns; // monotonic; UINT64_MAX for never
+    uint64_t start_ns, stop_ns, flush_ns; // monotonic; UINT64_MAX for never
 };
 
 static void drain(struct session *session) {
     if (session->method == SAMPLING_BY_PERF)
         perf_intake_drain(session);
+    FOR_EACH_RECORDED(member, session)
+        delivery_catch_up(member->remote, UINT64_MAX);
+}
+
+// Without samples in the kernel, only the clocks tell a process's last time.
+static void read_clocks(struct session *session, struct remote *remote) {
+    if (session->method == SAMPLING_BY_PTRACE) {
+        remote_cpu_ns(remote);
+        return;
+    }
+    bool is_heavy =
+        !session->rings.sees_kernel && hidden_time_weigh(remote, session->rings.period_ns);
+    if ((is_heavy && remote->may_be_stopped) || deferral_applies(remote))
+        stops_rouse(&session->stops);
 }
 
 // What a thread or a process has sampled must be in before its end is logged.
@@ -51,14 +74,13 @@ static void follow(struct session *session, struct member *member) {
             folder_is_alive(&member->folder, &status) &&
             folder_read(&member->folder, "auxv", &(uint64_t){0}, sizeof(uint64_t)) > 0;
         if (member->remote && !space_is_current(&member->remote->space))
-            attachment_end(member, has_program ? LOG_END_EXEC : LOG_END_EXIT);
+            attachment_end(session, member, has_program ? LOG_END_EXEC : LOG_END_EXIT);
     } else if (remote) {
         threads_list(&remote->threads);
         drain(session);
         if (member->remote) {
             threads_remove_ended(&member->remote->threads);
-            if (session->method == SAMPLING_BY_PTRACE || !session->rings.sees_kernel)
-                remote_cpu_ns(member->remote); // since samples alone would not tell its last time
+            read_clocks(session, member->remote);
         }
     }
     if (is_alive && !member->remote && family_judge(member)) {
@@ -68,7 +90,7 @@ static void follow(struct session *session, struct member *member) {
     if (is_alive && session->is_on)
         attachment_begin(session, member);
     if (!is_alive && member->remote)
-        attachment_end(member, LOG_END_EXIT);
+        attachment_end(session, member, LOG_END_EXIT);
     bool is_librarys = member->kind == PROGRAM_PRELOADABLE && member->was_recorded;
     if (session->order->is_beside_preload && member->has_events && (!is_alive || is_librarys)) {
         rings_remove_process(&session->rings, member->folder.pid);
@@ -90,19 +112,41 @@ static void search(struct session *session, bool is_first) {
     }
 }
 
-static void search_if_due(struct session *session) {
+static bool is_eager(const struct family *family, uint64_t now_ns) {
+    return family->last_catch_ns && now_ns - family->last_catch_ns < EAGERNESS_NS;
+}
+
+// A new child is about to call exec, so it is worth a few more searches.
+static bool is_search_due(struct family *family, uint64_t now_ns) {
+    if (now_ns >= family->due_ns)
+        return true;
+    if (!is_eager(family, now_ns) || now_ns < family->glance_ns)
+        return false;
+    family->glance_ns = now_ns + GLANCE_GAP_NS;
+    return now_ns - family->changed_ns < YOUTH_NS || family_may_have_grown(family);
+}
+
+// Returns when it should be called again.
+static uint64_t search_if_due(struct session *session) {
     struct family *family = &session->family;
-    if (monotonic_ns() < family->due_ns)
-        return;
-    uint64_t start_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    search(session, false);
-    uint64_t now_ns = monotonic_ns(), work_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
-    uint64_t gap_ns = MIN(MAX((now_ns - family->changed_ns) / CALM_PER_GAP, SHORTEST_SEARCH_GAP_NS),
-                          LONGEST_SEARCH_GAP_NS);
-    family->due_ns = now_ns + MAX(gap_ns, MIN(work_ns * REST_PER_SEARCH, FLUSH_INTERVAL_NS));
-    if (session->order->is_beside_preload &&
-        now_ns - session->order->run.start_monotonic_ns < 10 * SHORTEST_SEARCH_GAP_NS)
-        family->due_ns = now_ns + SHORTEST_SEARCH_GAP_NS; // the command itself is about to appear
+    uint64_t now_ns = monotonic_ns();
+    if (is_search_due(family, now_ns)) {
+        uint64_t start_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        session->turnover_ns = 0;
+        search(session, false);
+        uint64_t work_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+        work_ns -= MIN(work_ns, session->turnover_ns);
+        now_ns = monotonic_ns();
+        uint64_t gap_ns =
+            MIN(MAX((now_ns - family->changed_ns) / CALM_PER_GAP, SHORTEST_SEARCH_GAP_NS),
+                LONGEST_SEARCH_GAP_NS);
+        family->due_ns = now_ns + MAX(gap_ns, MIN(work_ns * REST_PER_SEARCH, FLUSH_INTERVAL_NS));
+        family->glance_ns = now_ns + MAX(GLANCE_GAP_NS, work_ns * REST_PER_EAGER_SEARCH);
+        if (session->order->is_beside_preload &&
+            now_ns - session->order->run.start_monotonic_ns < 10 * SHORTEST_SEARCH_GAP_NS)
+            family->due_ns = now_ns + SHORTEST_SEARCH_GAP_NS; // the command is about to appear
+    }
+    return MIN(family->due_ns, is_eager(family, now_ns) ? family->glance_ns : UINT64_MAX);
 }
 
 static void switch_on(struct session *session, struct schedule *schedule, bool is_from_start) {
@@ -133,7 +177,7 @@ static void switch_off(struct session *session, struct schedule *schedule, enum 
         follow(session, member);
     FOR_EACH_MEMBER(member, session) {
         if (member->remote)
-            attachment_end(member, reason);
+            attachment_end(session, member, reason);
         member->has_events = false;
     }
     rings_deinit(&session->rings);
@@ -178,33 +222,12 @@ static void flush(struct session *session) {
         show_progress(session);
 }
 
-static bool stops_threads(const struct session *session) {
-    return session->is_on && session->method == SAMPLING_BY_PTRACE;
-}
-
-// At random moments, so that they cannot fall in step with paced work.
-static bool make_stops(struct session *session, struct schedule *schedule) {
-    uint64_t now_ns = monotonic_ns(), period_ns = SECOND_NS / session->settings.hz;
-    schedule->stops_ns = now_ns + period_ns / 2 + hash_number(0, now_ns) % period_ns;
-    FOR_EACH_RECORDED(member, session)
-        if (!stops_sample(member->remote, now_ns, session->order->control))
-            return false;
-    return true;
-}
-
-// Returns when the next one is due, or 0 when we must exit.
+// Returns when the next one is due.
 static uint64_t make_round(struct session *session, struct schedule *schedule) {
     FOR_EACH_RECORDED(member, session)
         recorder_begin_round(member->remote->recorder);
-    if (session->method == SAMPLING_BY_PTRACE)
-        stops_release_ended();
-    if (stops_threads(session) && monotonic_ns() >= schedule->stops_ns &&
-        !make_stops(session, schedule))
-        return 0;
     drain(session);
-    search_if_due(session);
-    uint64_t due_ns =
-        MIN(session->family.due_ns, stops_threads(session) ? schedule->stops_ns : UINT64_MAX);
+    uint64_t due_ns = search_if_due(session);
     bool has_recordings = false;
     FOR_EACH_RECORDED(member, session) {
         recorder_end_round(member->remote->recorder, true);
@@ -223,13 +246,20 @@ static uint64_t make_round(struct session *session, struct schedule *schedule) {
 }
 
 // Returns whether prof-run has something to say.
-static bool rest(const struct session *session, uint64_t due_ns) {
-    struct pollfd places[1 + session->rings.count];
-    places[0] = (struct pollfd){session->order->control, POLLIN, 0};
-    rings_list_descriptors(&session->rings, places + 1);
+static bool rest(struct session *session, uint64_t due_ns) {
+    enum { CONTROL, DOORBELL, FIRST_RING };
+    struct pollfd places[FIRST_RING + session->rings.count];
+    places[CONTROL] = (struct pollfd){session->order->control, POLLIN, 0};
+    places[DOORBELL] = (struct pollfd){session->stops.doorbell, POLLIN, 0};
+    rings_list_descriptors(&session->rings, places + FIRST_RING);
     uint64_t now_ns = monotonic_ns();
     struct timespec timeout = timespec_of(due_ns - MIN(due_ns, now_ns));
-    return ppoll(places, 1 + session->rings.count, &timeout, NULL) > 0 && places[0].revents;
+    pthread_mutex_unlock(&session->stops.lock);
+    ppoll(places, FIRST_RING + session->rings.count, &timeout, NULL);
+    pthread_mutex_lock(&session->stops.lock);
+    if (places[DOORBELL].revents)
+        eventfd_read(session->stops.doorbell, &(eventfd_t){0});
+    return places[CONTROL].revents;
 }
 
 static bool has_work(const struct session *session, const struct schedule *schedule) {
@@ -242,10 +272,8 @@ static bool has_work(const struct session *session, const struct schedule *sched
 
 static void run(struct session *session, struct schedule *schedule) {
     while (has_work(session, schedule)) {
-        uint64_t due_ns = make_round(session, schedule);
-        char toggle;
-        bool has_word = due_ns && rest(session, due_ns);
-        if (!due_ns || (has_word && read(session->order->control, &toggle, 1) != 1))
+        bool has_word = rest(session, make_round(session, schedule));
+        if (has_word && read(session->order->control, &(char){0}, 1) != 1)
             return;
         uint64_t now_ns = monotonic_ns();
         if (session->is_on && (has_word || now_ns >= schedule->stop_ns))
@@ -293,6 +321,7 @@ bool outside_record(const struct outside_order *order) {
     session->window_end_ns = UINT64_MAX;
     settings_read(&session->settings, order->environment, order->is_beside_preload ? NULL : say);
     allow_descriptors();
+    stops_init(&session->stops);
     bool is_ready = settings_time(&session->settings) != LOG_MODE_NO_TIME;
     if (!is_ready && order->awaits_exec)
         say("a static or musl program is recorded from outside, where only the modes cpu and wall "
@@ -308,7 +337,7 @@ bool outside_record(const struct outside_order *order) {
     uint64_t delay_ns = session->settings.start_ns;
     struct schedule schedule = {delay_ns == START_MANUAL ? UINT64_MAX
                                                          : order->run.start_monotonic_ns + delay_ns,
-                                UINT64_MAX, 0, 0};
+                                UINT64_MAX, 0};
     if (is_ready && delay_ns == 0)
         switch_on(session, &schedule, true);
     if (session->is_on && order->awaits_exec)
@@ -319,6 +348,7 @@ bool outside_record(const struct outside_order *order) {
         run(session, &schedule);
     if (session->is_on)
         switch_off(session, &schedule, LOG_END_STOPPED);
+    stops_deinit(&session->stops);
     progress_clear();
     return is_ready && !session->has_failed && (session->has_recorded || !session->has_explained);
 }

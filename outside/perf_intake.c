@@ -5,7 +5,8 @@
 
 #include "outside/attachment.h"
 #include "outside/process/now.h"
-#include "outside/sampling/kernel_names.h"
+#include "outside/sampling/deferral.h"
+#include "outside/sampling/delivery.h"
 #include "outside/sampling/samples.h"
 
 // A new child has inherited its events. A sample from before an exec is of a program that is gone.
@@ -32,14 +33,12 @@ static void take_sample(struct session *session, struct remote *remote, struct t
         sample->monotonic_ns, session->rings.period_ns, sample->registers,
         sample->is_in_kernel, sample->may_be_fault,     sample->stack,
         sample->stack_bytes,  sample->is_stack_cut,     sample->chain};
+    if (deferral_keep(remote, thread, &seen, record))
+        return;
     struct sample_event *event = samples_make(remote, thread, &seen, &session->wants_prompt_rings);
     if (!event)
         return;
-    const char *names[MOST_KERNEL_FRAMES];
-    size_t count = remote->settings->stacks & STACKS_NATIVE
-                       ? kernel_names_find(record->kernel_frames, record->kernel_count, names)
-                       : 0;
-    recorder_add_kernel_sample(remote->recorder, thread->recorded, event, names, count);
+    delivery_add(remote, thread, event, record->kernel_frames, record->kernel_count);
     free(event);
 }
 
@@ -63,6 +62,7 @@ static void take(void *context, const struct ring_record *record, size_t ring) {
     if (!remote)
         return;
     uint64_t at_ns = record->sample.monotonic_ns;
+    delivery_catch_up(remote, at_ns);
     if (record->kind == RING_CODE_FILE) {
         if (at_ns >= remote->space.listed_ns)
             space_expect_mappings(&remote->space);
@@ -70,7 +70,7 @@ static void take(void *context, const struct ring_record *record, size_t ring) {
     }
     if (record->kind == RING_EXEC) {
         if (at_ns > remote->opened_ns)
-            attachment_end(family_find(&session->family, record->pid), LOG_END_EXEC);
+            attachment_end(session, family_find(&session->family, record->pid), LOG_END_EXEC);
         return;
     }
     struct thread *thread = at_ns < remote->opened_ns && remote->counts_from_now

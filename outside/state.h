@@ -5,6 +5,7 @@
 #include "outside/family.h"
 #include "outside/order.h"
 #include "outside/sampling/rings.h"
+#include "outside/sampling/stops.h"
 
 enum sampling_method { SAMPLING_UNDECIDED, SAMPLING_BY_PERF, SAMPLING_BY_PTRACE };
 
@@ -15,6 +16,7 @@ struct session {
 
     enum sampling_method method;
     struct rings rings;
+    struct stops stops;
     int perf_error; // why they are not used, or 0
     bool wants_prompt_rings;
 
@@ -23,6 +25,7 @@ struct session {
     uint64_t window_unix_ns;
     int first_log; // kept open, so that a pipe's reader does not take a pause for the end
     uint64_t sampled_ns;
+    uint64_t turnover_ns; // our CPU time for beginning and ending recordings, in this search
 };
 
 #endif

@@ -2,6 +2,8 @@
 #ifndef COMMON_SETTINGS_LAUNCH_H
 #define COMMON_SETTINGS_LAUNCH_H
 
+#define LIBRARY_NAME "libprof.so"
+
 // The library's own; see preload/process/run.h. prof-run removes it in order to begin a new run,
 // unless it starts with this letter, which says that a seccomp filter may kill the profiler.
 #define RUN_VARIABLE "LIBPROF_RUN"

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/elf/elf_file.h"
+#include "common/settings/launch.h"
 #include "outside/process/root.h"
 #include "registers.h"
 
@@ -50,41 +51,67 @@ static enum program_kind judge_program(int file) {
     return PROGRAM_OUT_OF_REACH;
 }
 
-struct search {
-    const struct folder *folder;
-    enum program_kind kind;
-};
+static bool has_name(const struct proc_mapping *mapping, const char *start) {
+    return strncmp(strrchr(mapping->path, '/') + 1, start, strlen(start)) == 0;
+}
 
-static bool judge_if_libc(void *context, const struct proc_mapping *mapping) {
+// In doubt it is left to the library, so that no time counts twice.
+static bool is_old_libc(const struct folder *folder, const struct proc_mapping *mapping) {
     static const char NEEDED_VERSION[] = "GLIBC_2.34";
-    struct search *search = context;
-    const char *name = strrchr(mapping->path, '/') + 1;
-    if (strncmp(name, "libc.so.6", strlen("libc.so.6")) != 0 &&
-        strncmp(name, "libc-2.", strlen("libc-2.")) != 0)
-        return true;
     struct root root;
-    root_init(&root, search->folder);
-    int file = root_open_mapped(&root, search->folder, mapping);
+    root_init(&root, folder);
+    int file = root_open_mapped(&root, folder, mapping);
     root_deinit(&root);
     ElfW(Shdr) names;
-    // In doubt it is left to the library, so that no time counts twice.
     bool is_old =
         file >= 0 && elf_file_section(file, ".dynstr", &names) &&
         names.sh_size <= MOST_NAME_BYTES &&
         !holds_text(file, names.sh_offset, names.sh_size, NEEDED_VERSION, sizeof NEEDED_VERSION);
-    search->kind = is_old ? PROGRAM_OUT_OF_REACH : PROGRAM_PRELOADABLE;
     if (file >= 0)
         close(file);
-    return false;
+    return is_old;
+}
+
+struct search {
+    const struct folder *folder;
+    bool has_libc, has_library, is_old;
+};
+
+static bool note_mapping(void *context, const struct proc_mapping *mapping) {
+    struct search *search = context;
+    search->has_library |= has_name(mapping, LIBRARY_NAME);
+    if (!search->has_libc && (has_name(mapping, "libc.so.6") || has_name(mapping, "libc-2."))) {
+        search->has_libc = true;
+        search->is_old = is_old_libc(search->folder, mapping);
+    }
+    return !(search->has_libc && search->has_library);
+}
+
+static struct search search_mappings(const struct folder *folder) {
+    struct search search = {.folder = folder};
+    proc_list_mappings(folder_paths(folder), note_mapping, &search);
+    return search;
+}
+
+// The loader maps the library before libc, unless an auditor brings a libc of its own. But a list
+// that is read meanwhile may have only the latter.
+static enum program_kind judge_dynamic_program(const struct folder *folder) {
+    struct search search = search_mappings(folder);
+    if (search.has_libc && !search.has_library)
+        search = search_mappings(folder);
+    if (!search.has_libc)
+        return PROGRAM_UNKNOWN;
+    char auditors[PATH_MAX];
+    bool has_library =
+        search.has_library || folder_read_variable(folder, "LD_AUDIT", auditors, sizeof auditors);
+    return has_library && !search.is_old ? PROGRAM_PRELOADABLE : PROGRAM_OUT_OF_REACH;
 }
 
 enum program_kind program_kind_of(const struct folder *folder) {
     int file = proc_open_program(folder_paths(folder));
     if (file < 0)
         return PROGRAM_UNKNOWN;
-    struct search search = {folder, judge_program(file)};
+    enum program_kind kind = judge_program(file);
     close(file);
-    if (search.kind == PROGRAM_UNKNOWN)
-        proc_list_mappings(folder_paths(folder), judge_if_libc, &search);
-    return search.kind;
+    return kind == PROGRAM_UNKNOWN ? judge_dynamic_program(folder) : kind;
 }

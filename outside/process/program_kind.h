@@ -7,8 +7,8 @@
 enum program_kind {
     PROGRAM_UNKNOWN,      // as yet, or to us
     PROGRAM_FOREIGN,      // for another architecture
-    PROGRAM_PRELOADABLE,  // with a recent glibc
-    PROGRAM_OUT_OF_REACH, // for the library: static, or with musl or an old glibc
+    PROGRAM_PRELOADABLE,  // with a recent glibc, and the library
+    PROGRAM_OUT_OF_REACH, // for the library: static, with musl or an old glibc, or not preloaded
 };
 
 enum program_kind program_kind_of(const struct folder *folder);

@@ -31,6 +31,13 @@ uint64_t remote_cpu_ns(struct remote *remote) {
     return remote->cpu_ns + remote->sampled_ns;
 }
 
+void remote_count_sample(struct remote *remote, struct thread *thread, uint64_t monotonic_ns,
+                         uint64_t weight_ns) {
+    thread->explained_ns += weight_ns;
+    if (monotonic_ns > remote->clock_read_ns)
+        remote->sampled_ns += MIN(weight_ns, monotonic_ns - remote->clock_read_ns);
+}
+
 static uint64_t process_cpu_ns(void *remote) { return remote_cpu_ns(remote); }
 
 // None of our time is on its clock.
@@ -197,6 +204,8 @@ struct remote *remote_create(const struct folder *folder, const struct settings 
         return NULL;
     }
     remote->settings = settings;
+    STAILQ_INIT(&remote->stop_samples);
+    STAILQ_INIT(&remote->new_stop_samples);
     remote->opened_ns = opened_ns;
     remote->counts_from_now = handover.counts_from_now;
     describe_program(remote);
@@ -248,5 +257,6 @@ void remote_destroy(struct remote *remote) {
         recorder_destroy(remote->recorder);
     threads_deinit(&remote->threads);
     space_deinit(&remote->space);
+    free(remote->kernel_paths);
     free(remote);
 }

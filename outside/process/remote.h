@@ -12,6 +12,16 @@ struct handover {
     bool counts_from_now;         // and neither is the rest
 };
 
+// See sampling/caution.h. The times are monotonic.
+struct process_caution {
+    uint64_t devices_due_ns, waits_due_ns; // for the next survey
+    bool has_endless_device;
+    struct fragile_wait {
+        pid_t tid;
+        uint64_t until_ns;
+    } fragile_waits[2]; // of different threads, the latest first
+};
+
 struct remote {
     struct space space;
     struct threads threads;
@@ -37,8 +47,14 @@ struct remote {
     struct goroutine_layout goroutines;
     bool has_runtime;
     struct runtime runtime;
-    uint64_t devices_checked_ns; // see sampling/transfers.h
-    bool has_endless_device;
+
+    // For stops by ptrace; see sampling/stops.h.
+    bool may_be_stopped;
+    LIST_ENTRY(remote) stops_link;
+    STAILQ_HEAD(stop_sample_list, stop_sample) stop_samples, new_stop_samples;
+    uint64_t weighed_cpu_ns;
+    struct kernel_path *kernel_paths; // see sampling/deferral.h; or NULL
+    struct process_caution caution;
 };
 
 // The folder and the settings must outlast it. NULL when space_init fails, or memory is short.
@@ -51,5 +67,9 @@ pid_t remote_inner_pid(const struct folder *folder);
 
 // The whole process's CPU clock, or the best that is known of it.
 uint64_t remote_cpu_ns(struct remote *remote);
+
+// Adds a sample's weight to what is known of the clocks.
+void remote_count_sample(struct remote *remote, struct thread *thread, uint64_t monotonic_ns,
+                         uint64_t weight_ns);
 
 #endif

@@ -9,6 +9,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "outside/process/trial.h"
+
 void root_init(struct root *root, const struct folder *folder) {
     char link[2 * sizeof folder->live_path];
     snprintf(link, sizeof link, "%s/root", folder->live_path);
@@ -41,9 +43,24 @@ static const char *without_prefix(const struct root *root, const char *path) {
     return strncmp(path, root->prefix, length) == 0 && path[length] == '/' ? path + length : path;
 }
 
+static int ask_for_nothing(void) {
+    syscall(SYS_openat2, -1, NULL, NULL, 0L);
+    return 0;
+}
+
+// An older seccomp filter may kill for the call.
+static bool may_resolve_in_root(void) {
+    static _Atomic int error = -1;
+    if (error < 0)
+        error = trial_of(ask_for_nothing);
+    return error == 0;
+}
+
 // Returns a descriptor that only marks the place.
 static int find(const struct root *root, const char *path, int flags) {
     path = without_prefix(root, path);
+    if (!may_resolve_in_root())
+        return descend(root->descriptor, path);
     struct open_how how = {.flags = (unsigned)(O_PATH | O_CLOEXEC | flags),
                            .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
     int place = (int)syscall(SYS_openat2, root->descriptor, path, &how, sizeof how);
@@ -89,8 +106,8 @@ int root_open_mapped(const struct root *root, const struct folder *folder,
                      const struct proc_mapping *mapping) {
     if (mapping->path[0] != '/')
         return -1;
-    // The path has no link in it. So an ordinary command's libc is found without openat2, for which
-    // an older seccomp filter kills.
+    // The path has no link in it. So an ordinary command's libc is found without a trial of
+    // openat2.
     int descriptor =
         open_place(descend(root->descriptor, without_prefix(root, mapping->path)), mapping->inode);
     char name[64];

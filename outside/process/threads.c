@@ -42,7 +42,7 @@ bool thread_read_clock(const struct threads *threads, struct thread *thread) {
     if (thread->schedule_file >= 0 && pread(thread->schedule_file, text, sizeof text - 1, 0) > 0) {
         cpu_ns = strtoull(at, &at, 10);
         thread->queued_ns = strtoull(at, &at, 10);
-        cpu_ns += strtoull(at, &at, 10);
+        cpu_ns += thread->turns = strtoull(at, &at, 10);
     }
     if (cpu_ns == 0 &&
         !proc_status_of_thread(folder_paths(threads->space->folder), thread->tid, &status))
@@ -56,6 +56,11 @@ void thread_explain_gap(struct thread *thread, enum log_condition condition) {
     if (condition != LOG_CONDITION_COUNT)
         thread_note(&thread->facts, condition, gap_ns);
     thread->explained_ns += gap_ns;
+}
+
+void thread_exclude_gap(struct thread *thread) {
+    atomic_fetch_add(&thread->facts.excluded_ns, thread_gap_ns(thread));
+    thread->explained_ns += thread_gap_ns(thread);
 }
 
 void thread_read_name(const struct threads *threads, struct thread_facts *facts) {

@@ -7,12 +7,31 @@
 #include "outside/process/space.h"
 #include "recorder/recorder.h"
 
-// What shows whether a stop could cut a read or a write short; see sampling/transfers.h.
-struct transfer_notes {
+// What shows whether a stop could cut a read or a write short; see sampling/caution.h.
+struct thread_caution {
     uint64_t read_bytes, written_bytes, reads, writes, sleeps;
-    uint64_t writer_until_ns, reader_until_ns, slept_ns; // monotonic
-    uint32_t looks;
-    bool was_cut_short;
+    uint64_t writer_until_ns, spared_until_ns, slept_ns; // monotonic
+    uint32_t looks, cuts;
+};
+
+// See sampling/stop_samples.h. The pairs are for user code and for the kernel.
+struct stop_notes {
+    uint64_t looked_cpu_ns;     // its clock when it was last considered for a stop
+    uint32_t idle_rounds;       // since then
+    uint8_t standing;           // an enum standing, for the stop that is under way
+    uint64_t woke_ns;           // when we woke for that stop
+    uint64_t sampled_cpu_ns[2]; // its clock at its last sample, or 0
+    uint64_t deferred_ns[2];    // the weight that perf events have left for its next one
+    uint64_t kernel_ticks;      // the kernel's own count of its time there
+    uint64_t kernel_gap_ns;     // the part of the gap that this shows
+    uint16_t in_kernel;         // a bit for each recent stop, set if it met the kernel
+};
+
+// Of a thread's latest stretch of CPU time; see sampling/hidden_time.h.
+struct hidden_notes {
+    uint64_t window_cpu_ns; // its clock when that began
+    uint64_t explained_ns;  // hidden time that has left the gap since
+    bool is_heavy, has_sample, was_spared;
 };
 
 struct thread {
@@ -23,15 +42,15 @@ struct thread {
     int schedule_file; // or -1
     bool is_listed, has_ended;
 
-    uint64_t cpu_ns;        // its clock, as last read
-    uint64_t explained_ns;  // the part of its clock that has samples, or a reason for having none
-    uint64_t thinned_ns;    // the part of that which the next sample has to carry
-    uint64_t queued_ns;     // how long it had waited for a CPU by then, in all
-    uint64_t looked_cpu_ns; // when it was last considered for a stop
-    uint64_t kernel_ticks,
-        kernel_gap_ns;     // the kernel's count, and the part of the gap that it shows
-    uint16_t kernel_stops; // a bit for each recent stop, set if it met the kernel
-    struct transfer_notes transfers;
+    uint64_t cpu_ns;       // its clock, as last read
+    uint64_t explained_ns; // the part of its clock that has samples, or a reason for having none
+    uint64_t thinned_ns;   // the part of that which the next sample has to carry
+    uint64_t queued_ns;    // how long it had waited for a CPU by then, in all
+    uint64_t turns;        // and how often it had got one
+
+    struct stop_notes stops;
+    struct thread_caution caution;
+    struct hidden_notes hidden;
 
     uint64_t event_ids[]; // for each ring, the one perf event whose samples count; or 0
 };
@@ -81,6 +100,9 @@ static inline uint64_t thread_gap_ns(const struct thread *thread) {
 
 // Gives up on sampling that time.
 void thread_explain_gap(struct thread *thread, enum log_condition condition);
+
+// The same for a thread that PROFILE_THREADS leaves out.
+void thread_exclude_gap(struct thread *thread);
 
 void thread_read_name(const struct threads *threads, struct thread_facts *facts);
 

@@ -90,9 +90,7 @@ struct sample_event *samples_make(struct remote *remote, struct thread *thread,
                                   const struct sighting_of_thread *seen, bool *is_urgent) {
     const struct settings *settings = remote->settings;
     struct thread_facts *facts = &thread->facts;
-    thread->explained_ns += seen->weight_ns;
-    if (seen->monotonic_ns > remote->clock_read_ns)
-        remote->sampled_ns += MIN(seen->weight_ns, seen->monotonic_ns - remote->clock_read_ns);
+    remote_count_sample(remote, thread, seen->monotonic_ns, seen->weight_ns);
     if (!is_admitted(remote, thread)) {
         atomic_fetch_add(&facts->excluded_ns, seen->weight_ns);
         return NULL;

@@ -13,51 +13,89 @@ enum {
     // The kernel's own result for "start again, unless a signal handler runs". So an EINTR that the
     // program has earned stays one.
     RESTART_UNLESS_HANDLED = 514,
-    RESTART_ALWAYS = 513,
     FIRST_RESTART = 512,
     LAST_RESTART = 516,
     RESUME_FLAG = 1 << 16, // which the processor sets for a fault
+    CALL_INSTRUCTION = 0x050f,
+    CALL_INSTRUCTION_BYTES = 2,
 };
 
-static void set_result(pid_t tid, long result) {
-    ptrace(PTRACE_POKEUSER, tid, (void *)offsetof(struct user, regs.rax), (void *)result);
+static bool read_registers(pid_t tid, struct user_regs_struct *set) {
+    struct iovec room = {set, sizeof *set};
+    return ptrace(PTRACE_GETREGSET, tid, (void *)NT_PRSTATUS, &room) == 0 &&
+           room.iov_len == sizeof *set;
 }
 
-void stopped_thread_repeat_call(pid_t tid) { set_result(tid, -RESTART_ALWAYS); }
-
-bool stopped_thread_take(pid_t tid, struct stopped_thread *thread) {
+bool stopped_thread_read(pid_t tid, struct stopped_thread *thread) {
     struct user_regs_struct set;
-    struct iovec room = {&set, sizeof set};
-    if (ptrace(PTRACE_GETREGSET, tid, (void *)NT_PRSTATUS, &room) != 0 ||
-        room.iov_len != sizeof set)
+    if (!read_registers(tid, &set))
         return false;
+    long number = (long)set.orig_rax < 0 ? -1 : (long)set.orig_rax, result = (long)set.rax;
     *thread = (struct stopped_thread){
         {set.rax, set.rdx, set.rcx, set.rbx, set.rsi, set.rdi, set.rbp, set.rsp, set.r8, set.r9,
          set.r10, set.r11, set.r12, set.r13, set.r14, set.r15, set.rip},
         set.fs_base,
-        (long)set.orig_rax < 0 ? -1 : (long)set.orig_rax,
-        (long)set.rax,
-        {set.rdi, set.rsi, set.rdx, set.r10},
+        {number, {set.rdi, set.rsi, set.rdx, set.r10, set.r8, set.r9}},
+        result,
         set.eflags & RESUME_FLAG,
-        false,
+        number >= 0 && (result == -EINTR || (result <= -FIRST_RESTART && result >= -LAST_RESTART)),
     };
-    thread->was_asleep = thread->call >= 0 &&
-                         (thread->result == -EINTR ||
-                          (thread->result <= -FIRST_RESTART && thread->result >= -LAST_RESTART));
-    // close has done its work whatever it returns.
-    if (thread->call >= 0 && thread->call != SYS_close && thread->result == -EINTR)
-        set_result(tid, -RESTART_UNLESS_HANDLED);
     return true;
+}
+
+// close has done its work whatever it returns.
+void stopped_thread_restart_wait(pid_t tid, const struct stopped_thread *thread) {
+    if (thread->call.number >= 0 && thread->call.number != SYS_close && thread->result == -EINTR)
+        ptrace(PTRACE_POKEUSER, tid, (void *)offsetof(struct user, regs.rax),
+               (void *)(long)-RESTART_UNLESS_HANDLED);
+}
+
+// A call that the kernel has wound back has its own number in the result's place.
+bool stopped_thread_follows_call(pid_t tid, const struct stopped_thread *thread) {
+    uintptr_t instruction = thread->registers[ARCH_PROGRAM_COUNTER] - CALL_INSTRUCTION_BYTES;
+    return thread->call.number >= 0 &&
+           (uint16_t)ptrace(PTRACE_PEEKTEXT, tid, (void *)instruction, NULL) == CALL_INSTRUCTION;
+}
+
+// All change at once, and the kernel is told of no call that it could start again.
+static void set_registers(pid_t tid, uintptr_t instruction, long number_or_result,
+                          const uintptr_t *arguments) {
+    struct user_regs_struct set;
+    if (!read_registers(tid, &set))
+        return;
+    set.rip = instruction;
+    set.orig_rax = (unsigned long)-1;
+    set.rax = (unsigned long)number_or_result;
+    unsigned long long *places[CALL_ARGUMENTS] = {&set.rdi, &set.rsi, &set.rdx,
+                                                  &set.r10, &set.r8,  &set.r9};
+    for (size_t i = 0; i < CALL_ARGUMENTS; i++)
+        *places[i] = arguments[i];
+    ptrace(PTRACE_SETREGS, tid, NULL, &set);
+}
+
+void stopped_thread_make_call(pid_t tid, const struct stopped_thread *thread,
+                              const struct system_call *call) {
+    set_registers(tid, thread->registers[ARCH_PROGRAM_COUNTER] - CALL_INSTRUCTION_BYTES,
+                  call->number, call->arguments);
+}
+
+void stopped_thread_return(pid_t tid, const struct stopped_thread *thread, long result) {
+    set_registers(tid, thread->registers[ARCH_PROGRAM_COUNTER], result, thread->call.arguments);
 }
 
 #else
 
-void stopped_thread_repeat_call(pid_t tid) { (void)tid; }
+#pragma GCC diagnostic ignored "-Wunused-parameter"
 
-bool stopped_thread_take(pid_t tid, struct stopped_thread *thread) {
-    (void)tid;
-    (void)thread;
-    return false;
-}
+bool stopped_thread_read(pid_t tid, struct stopped_thread *thread) { return false; }
+
+void stopped_thread_restart_wait(pid_t tid, const struct stopped_thread *thread) {}
+
+bool stopped_thread_follows_call(pid_t tid, const struct stopped_thread *thread) { return false; }
+
+void stopped_thread_make_call(pid_t tid, const struct stopped_thread *thread,
+                              const struct system_call *call) {}
+
+void stopped_thread_return(pid_t tid, const struct stopped_thread *thread, long result) {}
 
 #endif

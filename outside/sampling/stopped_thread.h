@@ -13,23 +13,35 @@
 
 #include "registers.h"
 
-enum { CAN_STOP_THREADS = ARCH_ELF_MACHINE == EM_X86_64 };
+enum { CAN_STOP_THREADS = ARCH_ELF_MACHINE == EM_X86_64, CALL_ARGUMENTS = 6 };
+
+struct system_call {
+    long number;
+    uintptr_t arguments[CALL_ARGUMENTS];
+};
 
 struct stopped_thread {
     uintptr_t registers[ARCH_REGISTER_COUNT];
-    uintptr_t handle; // its pthread_t
-    long call;        // the system call that it is returning from, or -1
+    uintptr_t handle;        // its pthread_t
+    struct system_call call; // that it is returning from; the number is -1 if there is none
     long result;
-    uintptr_t arguments[4];
     bool follows_fault;
     bool was_asleep; // in that call, or about to be
 };
 
-// Reads them, and sees to it that the stop causes no EINTR. False when the thread is gone, or now
-// runs a program for another architecture.
-bool stopped_thread_take(pid_t tid, struct stopped_thread *thread);
+// False when the thread is gone, or now runs a program for another architecture.
+bool stopped_thread_read(pid_t tid, struct stopped_thread *thread);
 
-// Has it make the call again that it is returning from.
-void stopped_thread_repeat_call(pid_t tid);
+// Sees to it that the stop causes no EINTR.
+void stopped_thread_restart_wait(pid_t tid, const struct stopped_thread *thread);
+
+// Whether the thread is about to go on after a call of the native kind, with `result`.
+bool stopped_thread_follows_call(pid_t tid, const struct stopped_thread *thread);
+
+// For a thread that followed a call when it was read. The first has it make a call by the same
+// instruction, and the second puts it back as it was, but for the result.
+void stopped_thread_make_call(pid_t tid, const struct stopped_thread *thread,
+                              const struct system_call *call);
+void stopped_thread_return(pid_t tid, const struct stopped_thread *thread, long result);
 
 #endif

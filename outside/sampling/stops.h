@@ -1,22 +1,48 @@
-// Samples running threads by stopping them with ptrace.
+// Samples running threads by stopping them with ptrace. A thread that is blocked is never stopped.
 //
-// A thread is traced only for the moment of its sample. In between, its signals do not pass through
-// us, and a debugger can attach. A thread that is blocked is never stopped. If we die, the kernel
-// lets go of the thread, along with the signal that it may have stopped for.
+// This has a thread of its own. So a stopped thread never waits for the recorder's work or for its
+// log, and the recorder never waits for a thread that is slow to stop.
 #ifndef OUTSIDE_SAMPLING_STOPS_H
 #define OUTSIDE_SAMPLING_STOPS_H
 
-#include "outside/process/remote.h"
+#include <pthread.h>
 
-// Whether we may trace the process: 0 or an errno value. It is not touched.
-int stops_try(const struct folder *folder);
+#include "outside/sampling/stop_samples.h"
+#include "outside/sampling/traces.h"
 
-// Gives the recorder a sample of each thread that is running, which weighs its time since the last.
-// SIGCHLD must be blocked, and we must have no children. A thread that takes long to stop is waited
-// for until `control` hangs up. Then this returns false, and we must exit.
-bool stops_sample(struct remote *remote, uint64_t woke_ns, int control);
+struct stops {
+    // Guards the remotes and `is_idle`. The recorder holds it except while it rests, and all
+    // functions below need it held.
+    pthread_mutex_t lock;
+    pthread_cond_t roused;
+    LIST_HEAD(, remote) remotes;
+    bool is_idle;
 
-// Hands threads that have ended under our trace over to their parents.
-void stops_release_ended(void);
+    // These do not change once there is a thread.
+    uint64_t period_ns;
+    enum perf_reach reach;
+    int doorbell; // an eventfd, for samples that should not wait; or -1
+    bool has_thread;
+    pthread_t thread;
+
+    atomic_bool must_end;
+
+    // These are that thread's alone.
+    struct traces traces;
+    bool has_lock, has_urgent_sample;
+};
+
+// Takes the lock. SIGCHLD must be blocked.
+void stops_init(struct stops *stops);
+
+// Lets go of all threads, and of the lock.
+void stops_deinit(struct stops *stops);
+
+// Its samples wait for delivery_catch_up. The second also takes one that was never added.
+void stops_add(struct stops *stops, struct remote *remote);
+void stops_remove(struct remote *remote);
+
+// To be called when there is a thread to stop. Returns 0 or an errno value.
+int stops_rouse(struct stops *stops);
 
 #endif

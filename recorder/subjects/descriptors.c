@@ -28,15 +28,10 @@ uint32_t descriptor_inode_in(const char *link, const char *kind) {
                : 0;
 }
 
-static long long number_after(const char *text, const char *key, int base) {
-    const char *at = strstr(text, key);
-    return at ? strtoll(at + strlen(key), NULL, base) : -1;
-}
-
 pid_t descriptor_process(const char *folder, int descriptor) {
     char text[256];
     proc_read(text, sizeof text, "%s/fdinfo/%d", folder, descriptor);
-    pid_t pid = (pid_t)number_after(text, "\nPid:", 10);
+    pid_t pid = (pid_t)proc_number_after(text, "\nPid:", 10);
     return pid > 0 ? pid : 0;
 }
 
@@ -48,10 +43,11 @@ int descriptor_watched_by(const char *folder, int epoll, char link[PATH_MAX]) {
         !proc_read(text, sizeof text, "%s/fdinfo/%d", folder, epoll))
         return -1;
     const char *line = strstr(text, "\ntfd:");
-    int watched = line && !strstr(line + 1, "\ntfd:") ? (int)number_after(line, "tfd:", 10) : -1;
+    int watched =
+        line && !strstr(line + 1, "\ntfd:") ? (int)proc_number_after(line, "tfd:", 10) : -1;
     if (watched < 0 || !descriptor_read_link(folder, watched, link))
         return -1;
     // The instance goes on watching a copy of a descriptor that was closed, and perhaps reused.
     uint32_t inode = descriptor_inode_in(link, "socket") | descriptor_inode_in(link, "pipe");
-    return inode == 0 || number_after(line, " ino:", 16) == inode ? watched : -1;
+    return inode == 0 || proc_number_after(line, " ino:", 16) == inode ? watched : -1;
 }

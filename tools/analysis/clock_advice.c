@@ -207,13 +207,14 @@ static void explain_not_sampled(const struct profile *profile, struct quality *q
             "was in the kernel, which is not sampled unless it is known to have "
             "CONFIG_POSIX_CPU_TIMERS_TASK_WORK, since system calls would fail with EINTR",
         [GAP_UNKNOWN_THREADS] = "was in threads that the profiler did not see start",
-        [GAP_KERNEL_HIDDEN] = "was in the kernel, which perf events sample only for root or with "
-                              "kernel.perf_event_paranoid=1; --clock timer samples it by ptrace",
+        [GAP_KERNEL_HIDDEN] =
+            "was in the kernel, which perf events sample only for root or with "
+            "kernel.perf_event_paranoid=1, in threads that ptrace could not stop safely",
         [GAP_NOT_STOPPED] = "was in threads that ptrace did not catch at work, or left alone since "
                             "a debugger had them or "
                             "a stop could have cut a large read or write short",
         [GAP_NOT_YET_FOUND] =
-            "was at the start of static, musl or old-glibc children, before prof-run found them",
+            "was at the start of children without the library, before prof-run found them",
         [GAP_LAST_MOMENTS] = "came after the last write of processes that ended without notice",
         [GAP_CHILDREN] = "was in children that left no record",
         [GAP_BRIEF_THREADS] = "was in brief threads or processes, which met too few of the "

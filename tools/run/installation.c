@@ -8,6 +8,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "common/settings/launch.h"
 #include "run/paths.h"
 
 static const char *own_folder(void) {

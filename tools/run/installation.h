@@ -7,7 +7,6 @@
 
 #include "run/elf_kind.h"
 
-#define LIBRARY_NAME "libprof.so"
 #define PRELOAD_SEPARATORS ": "
 
 // An absolute path, which may be a link in a folder that holds nothing else.

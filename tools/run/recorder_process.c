@@ -1,6 +1,7 @@
 #include "run/recorder_process.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -9,6 +10,10 @@
 #include <unistd.h>
 
 #include "base/message.h"
+#include "outside/process/now.h"
+
+// The recorder has stopped working if it uses less CPU time than the second within the first.
+enum { PATIENCE_MS = 4000, LEAST_PROGRESS_NS = 20000000 };
 
 static _Noreturn void record(const struct outside_order *order) {
     // A seccomp filter may kill this process, and the core file is the command's.
@@ -52,10 +57,31 @@ void recorder_process_dismiss(const struct recorder_process *recorder) {
         shutdown(recorder->control, SHUT_WR);
 }
 
+static uint64_t cpu_ns_of(pid_t pid) {
+    clockid_t clock;
+    return clock_getcpuclockid(pid, &clock) == 0 ? read_clock_ns(clock) : 0;
+}
+
+// Its end closes the socket. It may hang on a file of the target's, or on the log.
+static bool await_end(const struct recorder_process *recorder) {
+    for (uint64_t last_ns = 0, cpu_ns = cpu_ns_of(recorder->pid);;
+         last_ns = cpu_ns, cpu_ns = cpu_ns_of(recorder->pid)) {
+        if (cpu_ns - last_ns < LEAST_PROGRESS_NS && last_ns > 0)
+            return false;
+        if (poll(&(struct pollfd){recorder->control, POLLRDHUP, 0}, 1, PATIENCE_MS) != 0)
+            return true;
+    }
+}
+
 bool recorder_process_finish(struct recorder_process *recorder) {
     int status = 0;
     recorder_process_dismiss(recorder);
-    bool has_ended = recorder->pid > 0 && waitpid(recorder->pid, &status, 0) == recorder->pid;
+    bool is_stuck = recorder->pid > 0 && !await_end(recorder);
+    if (is_stuck)
+        say("the recorder of other processes (pid %d) is stuck, so the log may lack its end",
+            (int)recorder->pid);
+    bool has_ended =
+        recorder->pid > 0 && !is_stuck && waitpid(recorder->pid, &status, 0) == recorder->pid;
     if (recorder->control >= 0)
         close(recorder->control);
     if (has_ended && WIFSIGNALED(status))

@@ -1,6 +1,5 @@
 """Recording from outside: running processes, and programs that the library cannot get into."""
 
-import contextlib
 import os
 import pty
 import random
@@ -13,70 +12,18 @@ from pathlib import Path
 
 import pytest
 
-from harness import (DUMP, RUN, Profile, compile_program, paths_to, run, sampled_time, succeed,
+from attaching import (PERF, PTRACE, about, attached, children_of, ready, record_rest,
+                       thread_states)
+from harness import (RUN, Profile, compile_program, paths_to, run, sampled_time, succeed,
                      time_in, whole_share)
-from users import ORDINARY, open_folder, wait_until
+from users import ORDINARY, wait_until
 
 pytestmark = pytest.mark.needs("tracing")
-PERF = pytest.param("perf", marks=pytest.mark.needs("perf-events"))
-PTRACE = pytest.param("timer", id="ptrace", marks=pytest.mark.needs("x86-64"))
 KILL_ROUNDS = int(os.environ.get("LIBPROF_KILL_ROUNDS", 4))
 
 
-@pytest.fixture(scope="module")
-def programs():
-    with open_folder() as folder:
-        compile_program("outside_work.c", folder / "dynamic")
-        compile_program("outside_work.c", folder / "static", "-static")
-        compile_program("outside_work.c", folder / "musl", compiler="musl-gcc")
-        compile_program("outside_victim.c", folder / "victim")
-        for tool in (RUN, DUMP):
-            shutil.copy(tool, folder)
-        yield folder
-
-
-@contextlib.contextmanager
-def started(*command, **options):
-    with subprocess.Popen(list(map(str, command)), stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                          text=True, **options) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-@contextlib.contextmanager
-def ready(*command, **options):
-    with started(*command, **options) as target:
-        assert target.stdout.readline() == "ready\n"
-        yield target
-
-
-@contextlib.contextmanager
-def attached(pid, log, *flags, tool=RUN, **options):
-    with started(tool, "--pid", pid, "-q", "-o", log, *flags, **options) as recorder:
-        wait_until(lambda: log.exists() and log.stat().st_size > 150)
-        yield recorder
-
-
-def record_rest(target, log, *flags, pid=None, **options):
-    with attached(pid or target.pid, log, *flags, **options) as recorder:
-        target.communicate("\n", 60)
-        assert (target.returncode, recorder.wait(60)) == (0, 0)
-    return Profile(log)
-
-
-def children_of(pid):
-    return list(map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
-
-
-def thread_states(pid):
-    return {(task / "stat").read_text().rsplit(") ", 1)[1][0]
-            for task in Path(f"/proc/{pid}/task").iterdir()}
-
-
-def about(seconds, share=0.3):
-    return pytest.approx(seconds * 1e6, rel=share)
+def name_of(pid):
+    return Path(f"/proc/{pid}/comm").read_text()
 
 
 @pytest.mark.parametrize("clock", [PERF, PTRACE])
@@ -126,19 +73,6 @@ def test_javascripts_frames_are_shown(log, clock):
     assert time_in(stacks, "serve") > 0.5 * sampled_time(stacks)
 
 
-@pytest.mark.needs("perf-events", "x86-64")
-def test_an_ordinary_user_sees_time_in_the_kernel_by_ptrace_only_on_request(programs):
-    log = programs / "ordinary.prof"
-    with ready(programs / "dynamic", "ready", "kernel=0.6", **ORDINARY) as target:
-        profile = record_rest(target, log, tool=programs / "prof-run", **ORDINARY)
-    assert "ptrace" not in profile.dump().splitlines()[0]
-    assert time_in(profile.stacks()) > 0.5e6
-    with ready(programs / "dynamic", "ready", "kernel=0.6", **ORDINARY) as target:
-        stacks = record_rest(target, log, "--clock=timer", tool=programs / "prof-run",
-                             **ORDINARY).stacks()
-    assert time_in(stacks, "in_kernel", "[sys read]", "[kernel]") > 0.2e6
-
-
 @pytest.mark.needs("perf-events", "root")
 def test_kernel_functions_have_names(programs, log):
     with ready(programs / "dynamic", "ready", "kernel=0.8") as target:
@@ -159,22 +93,6 @@ def test_killing_prof_run_leaves_the_target_correct(programs, tmp_path, clock):
                 recorder.stdout.read()  # until the recorder's own process has ended too
             assert not thread_states(target.pid) & {"t", "T"}
         assert target.communicate("", 60)[0] == "0 0 0\n"
-
-
-@pytest.mark.needs("x86-64")
-def test_a_stopped_process_stays_stopped_and_goes_on_when_told(programs, log):
-    with ready(programs / "dynamic", "ready", "burn=30") as target, \
-            attached(target.pid, log, "--clock=timer", "--hz=5000") as recorder:
-        print(file=target.stdin, flush=True)
-        for _ in range(5):
-            time.sleep(0.02)
-            target.send_signal(signal.SIGSTOP)
-            wait_until(lambda: thread_states(target.pid) == {"T"})
-            target.send_signal(signal.SIGCONT)
-            wait_until(lambda: thread_states(target.pid) == {"R"})
-        recorder.send_signal(signal.SIGINT)
-        assert recorder.wait(60) == 0 and thread_states(target.pid) == {"R"}
-    assert time_in(Profile(log).stacks(), "burn") > 0
 
 
 @pytest.mark.needs("root", "namespaces")
@@ -264,6 +182,27 @@ def test_no_time_counts_twice_in_a_mixed_tree(programs, log):
     assert time_in(stacks) == about(0.92, 0.12)
 
 
+@pytest.mark.parametrize("name", ["static", "dynamic"])
+def test_a_program_with_a_cleared_environment_is_recorded_once(programs, log, name):
+    dynamic = programs / "dynamic"
+    succeed([RUN, "-o", log, "sh", "-c",
+             f"{dynamic} burn=0.2 exec /usr/bin/env -i {programs / name} thread=0.3; true"])
+    stacks = Profile(log).stacks()
+    assert time_in(stacks, "in_thread") > 0 and time_in(stacks) == about(0.5, 0.12)
+
+
+def test_prof_run_does_not_wait_for_ever_for_its_recorder(programs, log):
+    with ready(RUN, "-o", log, programs / "dynamic", "ready", stderr=subprocess.PIPE) as command:
+        wait_until(lambda: "outside-rec\n" in map(name_of, children_of(command.pid)))
+        recorder, = (pid for pid in children_of(command.pid) if name_of(pid) == "outside-rec\n")
+        os.kill(recorder, signal.SIGSTOP)
+        try:
+            print(file=command.stdin, flush=True)
+            assert command.wait(60) == 0 and "is stuck" in command.stderr.readline()
+        finally:
+            os.kill(recorder, signal.SIGKILL)
+
+
 @pytest.mark.parametrize("clock", [PERF, PTRACE])
 def test_a_tracer_in_the_tree_still_works(programs, log, clock):
     result = run([RUN, "-q", "-o", log, "--clock", clock, "strace", "-e", "trace=exit_group",
@@ -290,16 +229,8 @@ def test_a_filter_that_kills_leaves_no_core_file_of_the_recorder(programs, tmp_p
     result = run([*confined, programs / "dynamic", "nap=0.1"], cwd=tmp_path)
     assert (result.returncode, result.stderr) == (0, "")
     result = run([*confined, programs / "static"], cwd=tmp_path)
-    assert result.returncode == 0 and "Bad system call" in result.stderr
+    assert result.returncode == 0 and "ptrace is refused by a seccomp filter" in result.stderr
     assert not list(tmp_path.glob("core*"))
-
-
-@pytest.mark.needs("x86-64")
-@pytest.mark.parametrize("call", ["read", "readv", "getrandom"])
-def test_a_stop_does_not_cut_a_first_large_read_short(programs, log, call):
-    result = run([RUN, "-q", "-o", log, "--clock=timer", "--hz=1000", programs / "static",
-                  "burn=0.03", f"fill-{call}=0"])
-    assert result.returncode == 0
 
 
 @pytest.mark.needs("perf-events")

@@ -222,10 +222,18 @@ void accounts_add_entries(struct profile *profile, const struct time_span *range
                 profile,
                 (struct entry){.thread = i, .kind = ENTRY_LOADING, .weight = thread->loading_ns},
                 loaded_at_ns, with_samples);
-        if (!range) // nobody knows when that time was spent
-            add_entry(profile,
-                      (struct entry){
-                          .thread = i, .kind = ENTRY_NOT_SAMPLED, .weight = thread->not_sampled_ns},
-                      thread->end_at_ns, with_samples);
+        if (range) // nobody knows when the rest was spent
+            continue;
+        struct entry in_kernel = {
+            .thread = i,
+            .kind = ENTRY_NOT_SAMPLED,
+            .state = LOG_STATE_KERNEL,
+            .weight =
+                lesser(thread->not_sampled_ns, thread->condition_ns[LOG_CONDITION_KERNEL_HIDDEN])};
+        struct entry rest = {.thread = i,
+                             .kind = ENTRY_NOT_SAMPLED,
+                             .weight = thread->not_sampled_ns - in_kernel.weight};
+        add_entry(profile, in_kernel, thread->end_at_ns, with_samples);
+        add_entry(profile, rest, thread->end_at_ns, with_samples);
     }
 }

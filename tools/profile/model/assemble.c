@@ -298,6 +298,9 @@ static void assemble_entry(struct assembler *self, struct entry *entry) {
     uint32_t root = root_of(self, entry->thread);
     if (entry->kind != ENTRY_SAMPLED) {
         entry->stack = push_bracketed(self, root, FUNCTION_NO_STACK, kind_names[entry->kind]);
+        if (entry->state == LOG_STATE_KERNEL)
+            entry->stack =
+                push_bracketed(self, entry->stack, FUNCTION_STATE, state_names[entry->state]);
         return;
     }
     if (entry->walk_end != LOG_WALK_WHOLE)

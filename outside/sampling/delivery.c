@@ -1,0 +1,69 @@
+#include "outside/sampling/delivery.h"
+
+#include <stdlib.h>
+
+#include "outside/sampling/deferral.h"
+#include "outside/sampling/hidden_time.h"
+#include "outside/sampling/kernel_names.h"
+
+struct stop_sample {
+    STAILQ_ENTRY(stop_sample) link;
+    struct thread *thread;
+    uint64_t cpu_ns; // its clock then
+    struct sample_event *event;
+    enum stop_weight weight;
+};
+
+void delivery_add(struct remote *remote, struct thread *thread, const struct sample_event *sample,
+                  const uint64_t *kernel_frames, size_t kernel_count) {
+    const char *names[MOST_KERNEL_FRAMES];
+    size_t count = remote->settings->stacks & STACKS_NATIVE
+                       ? kernel_names_find(kernel_frames, kernel_count, names)
+                       : 0;
+    recorder_add_kernel_sample(remote->recorder, thread->recorded, sample, names, count);
+}
+
+void delivery_queue(struct remote *remote, struct thread *thread, struct sample_event *sample,
+                    enum stop_weight weight) {
+    struct stop_sample *item = malloc(sizeof *item);
+    if (!item) {
+        free(sample);
+        return;
+    }
+    *item = (struct stop_sample){{NULL}, thread, thread->cpu_ns, sample, weight};
+    STAILQ_INSERT_TAIL(&remote->new_stop_samples, item, link);
+}
+
+static void drop_first(struct stop_sample_list *list) {
+    struct stop_sample *item = STAILQ_FIRST(list);
+    STAILQ_REMOVE_HEAD(list, link);
+    free(item->event);
+    free(item);
+}
+
+void delivery_confirm(struct remote *remote) {
+    if (!STAILQ_EMPTY(&remote->new_stop_samples) && space_is_current(&remote->space))
+        STAILQ_CONCAT(&remote->stop_samples, &remote->new_stop_samples);
+    while (!STAILQ_EMPTY(&remote->new_stop_samples))
+        drop_first(&remote->new_stop_samples);
+}
+
+static void deliver(struct remote *remote, const struct stop_sample *item) {
+    struct sample_event *sample = item->event;
+    bool is_in_kernel = sample->state == LOG_STATE_KERNEL;
+    if (item->weight == WEIGHT_IS_HIDDEN_TIME)
+        sample->weight_ns = hidden_time_place(item->thread, item->cpu_ns);
+    if (item->weight == WEIGHT_IS_DEFERRED)
+        sample->weight_ns = deferral_take(item->thread, is_in_kernel);
+    const struct kernel_path *path = is_in_kernel ? deferral_kernel_path(remote, sample) : NULL;
+    if (sample->weight_ns > 0)
+        delivery_add(remote, item->thread, sample, path ? path->frames : NULL,
+                     path ? path->count : 0);
+}
+
+void delivery_catch_up(struct remote *remote, uint64_t until_ns) {
+    for (const struct stop_sample *item;
+         (item = STAILQ_FIRST(&remote->stop_samples)) && item->event->head.monotonic_ns <= until_ns;
+         drop_first(&remote->stop_samples))
+        deliver(remote, item);
+}

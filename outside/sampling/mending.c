@@ -1,0 +1,89 @@
+#include "outside/sampling/mending.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/ptrace.h>
+
+#include "common/proc.h"
+#include "outside/sampling/cut_calls.h"
+
+enum { AT_CALL = SIGTRAP | 0x80, AT_REQUEST = SIGTRAP | PTRACE_EVENT_STOP << 8 };
+
+// Our own stop and a group stop come as events. The kernel renews the latter after we have left.
+int mending_signal_of(int status) { return status >> 8 || status == AT_CALL ? 0 : status; }
+
+static bool is_listed(const char *folder, const char *field, int number) {
+    uint64_t signals = 0;
+    proc_status_number(folder, field, 16, &signals);
+    return signals >> (number - 1) & 1;
+}
+
+// Such a signal reaches only a thread that is traced.
+static bool is_ignored(pid_t tid, int number) {
+    char folder[32];
+    snprintf(folder, sizeof folder, "/proc/%d", (int)tid);
+    bool is_by_default =
+        number == SIGCHLD || number == SIGURG || number == SIGWINCH || number == SIGCONT;
+    return is_by_default ? !is_listed(folder, "SigCgt", number)
+                         : is_listed(folder, "SigIgn", number);
+}
+
+// Whether the call would have ended here without us.
+static bool is_interruption(pid_t tid, int status) {
+    int number = mending_signal_of(status);
+    return number ? !is_ignored(tid, number) : status != AT_REQUEST && status != AT_CALL;
+}
+
+static bool resume(pid_t tid, int status) {
+    ptrace(PTRACE_SYSCALL, tid, NULL, (void *)(uintptr_t)mending_signal_of(status));
+    return true;
+}
+
+static bool conclude(const struct mending *mending, pid_t tid, long result) {
+    stopped_thread_return(tid, &mending->cut, result);
+    return false;
+}
+
+static bool go_on(struct mending *mending, pid_t tid, int status) {
+    struct system_call next;
+    if (mending->must_end || is_interruption(tid, status) ||
+        !cut_calls_next(tid, &mending->cut.call, mending->done, &next))
+        return conclude(mending, tid, (long)mending->done);
+    stopped_thread_make_call(tid, &mending->cut, &next);
+    return resume(tid, status);
+}
+
+bool mending_begin(struct mending *mending, pid_t tid, const struct stopped_thread *cut,
+                   int status) {
+    *mending = (struct mending){*cut, (size_t)cut->result, false, mending->must_end};
+    return go_on(mending, tid, status);
+}
+
+// What has interrupted a call shows at the next stop, before another call begins.
+bool mending_advance(struct mending *mending, pid_t tid, int status) {
+    struct stopped_thread now;
+    if (!stopped_thread_read(tid, &now) || // or another thread has called exec, and got its id
+        now.registers[ARCH_STACK_POINTER] != mending->cut.registers[ARCH_STACK_POINTER])
+        return false;
+    if (status != AT_CALL)
+        return go_on(mending, tid, status);
+    mending->is_in_call = !mending->is_in_call;
+    if (mending->is_in_call) {
+        if (mending->must_end) // since this stop has used up the request
+            mending_give_up(mending, tid);
+        return resume(tid, status);
+    }
+    if (now.result > 0 || now.was_asleep) {
+        mending->done += now.result > 0 ? (size_t)now.result : 0;
+        return go_on(mending, tid, status);
+    }
+    // A socket tells of a broken connection only once. The next call would meet any other error.
+    bool is_told_once = now.result == -ECONNRESET || now.result == -ETIMEDOUT;
+    return conclude(mending, tid, is_told_once ? now.result : (long)mending->done);
+}
+
+void mending_give_up(struct mending *mending, pid_t tid) {
+    mending->must_end = true;
+    ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+}

@@ -1,0 +1,111 @@
+#include "outside/sampling/traces.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "outside/process/trial.h"
+#include "outside/sampling/cut_calls.h"
+
+#define OUR_ENDS (WEXITED | WNOHANG | __WALL | __WNOTHREAD)
+
+// A request that has no effect shows what a seccomp filter does with ptrace.
+static int request_nothing(void) {
+    return ptrace(PTRACE_CONT, getpid(), NULL, NULL) != 0 && errno != ESRCH ? errno : 0;
+}
+
+// Opening its memory takes the same rights.
+int traces_try(const struct folder *folder) {
+    static int filter_error = -1;
+    if (!CAN_STOP_THREADS)
+        return ENOTSUP;
+    int memory = folder_open_file(folder, "mem", O_RDONLY);
+    if (memory < 0)
+        return errno;
+    close(memory);
+    if (filter_error < 0)
+        filter_error = trial_of(request_nothing);
+    return filter_error;
+}
+
+static size_t place_of(const struct traces *traces, pid_t tid) {
+    size_t place = 0;
+    while (place < traces->count && traces->items[place].tid != tid)
+        place++;
+    return place;
+}
+
+bool traces_hold(const struct traces *traces, pid_t tid) {
+    return place_of(traces, tid) < traces->count;
+}
+
+static void forget(struct traces *traces, size_t place) {
+    if (place < traces->count)
+        traces->items[place] = traces->items[--traces->count];
+}
+
+bool traces_begin(struct traces *traces, pid_t pid, pid_t tid) {
+    if (traces->count == MOST_TRACES ||
+        ptrace(PTRACE_SEIZE, tid, NULL, (void *)PTRACE_O_TRACESYSGOOD) != 0)
+        return false;
+    ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+    traces->items[traces->count++] = (struct trace){.pid = pid, .tid = tid};
+    return true;
+}
+
+// Returns whether the thread stays traced. `trace` is NULL for one whose exec has changed its id.
+static bool handle_first_stop(const struct traces *traces, struct trace *trace, pid_t tid,
+                              int status) {
+    struct stopped_thread stopped;
+    if (!stopped_thread_read(tid, &stopped))
+        return false;
+    stopped_thread_restart_wait(tid, &stopped);
+    if (!trace)
+        return false;
+    enum cut_kind cut = cut_calls_judge(tid, &stopped);
+    traces->look(traces->context, trace, &stopped, cut != CUT_NONE);
+    if (cut == CUT_REPEATABLE)
+        stopped_thread_make_call(tid, &stopped, &stopped.call);
+    trace->is_mending = cut == CUT_UNFINISHED;
+    return trace->is_mending && mending_begin(&trace->mending, tid, &stopped, status);
+}
+
+// Waiting for a stop would clear its signal, which would be lost if we died then. So a stop is only
+// looked at.
+void traces_handle_news(struct traces *traces) {
+    for (siginfo_t news = {.si_pid = 0};
+         waitid(P_ALL, 0, &news, WSTOPPED | WNOWAIT | OUR_ENDS) == 0 && news.si_pid != 0;
+         news.si_pid = 0) {
+        pid_t tid = news.si_pid;
+        size_t place = place_of(traces, tid);
+        struct trace *trace = place < traces->count ? &traces->items[place] : NULL;
+        int status = news.si_status;
+        if (news.si_code != CLD_TRAPPED && news.si_code != CLD_STOPPED)
+            waitid(P_PID, (id_t)tid, &news, OUR_ENDS); // for its parent's sake
+        else if (trace && trace->is_mending ? mending_advance(&trace->mending, tid, status)
+                                            : handle_first_stop(traces, trace, tid, status))
+            continue;
+        else
+            ptrace(PTRACE_DETACH, tid, NULL, (void *)(uintptr_t)mending_signal_of(status));
+        forget(traces, place);
+    }
+}
+
+// A first thread that ends before the others sends none, and nor does one that an exec replaces.
+void traces_forget_ended(struct traces *traces) {
+    for (size_t place = traces->count; place-- > 0;) {
+        pid_t tid = traces->items[place].tid;
+        struct proc_status status;
+        if (waitid(P_PID, (id_t)tid, &(siginfo_t){0}, WNOWAIT | OUR_ENDS) != 0 ||
+            !proc_status_of(tid, &status) || status.is_zombie)
+            forget(traces, place);
+    }
+}
+
+void traces_give_up(struct traces *traces) {
+    for (struct trace *trace = traces->items; trace < traces->items + traces->count; trace++)
+        mending_give_up(&trace->mending, trace->tid);
+}

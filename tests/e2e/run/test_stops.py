@@ -1,0 +1,84 @@
+"""Stops by ptrace: what they add to perf events, and that a program cannot tell."""
+
+import signal
+import sys
+import time
+
+import pytest
+
+from attaching import about, attached, ready, record_rest, thread_states
+from harness import RUN, Profile, compile_program, run, time_in
+from users import ORDINARY, wait_until
+
+pytestmark = pytest.mark.needs("tracing", "x86-64")
+
+# Every sample of `work` is followed within 0.2 ms by a wait in `rest`.
+FITFUL_SCRIPT = """
+import time
+def work(): sum(range(10000))
+def rest(): time.sleep(0.0002)
+print("ready", flush=True); input()
+while time.process_time() < 0.7: work(); rest()
+"""
+
+
+def record_as_ordinary_user(programs, name, *flags):
+    with ready(programs / "dynamic", "ready", "kernel=0.6", **ORDINARY) as target:
+        return record_rest(target, programs / name, *flags, tool=programs / "prof-run", **ORDINARY)
+
+
+@pytest.mark.needs("perf-events")
+def test_an_ordinary_user_sees_which_calls_take_time_in_the_kernel(programs):
+    stacks = record_as_ordinary_user(programs, "calls.prof").stacks()
+    assert time_in(stacks, "in_kernel", "[sys read]", "[kernel]") > 0.3e6
+    assert time_in(stacks) == about(0.6, 0.15)
+
+
+@pytest.mark.needs("perf-events")
+def test_time_in_the_kernel_is_told_apart_without_stops_too(programs):
+    profile = record_as_ordinary_user(programs, "unstopped.prof", "--clock=perf")
+    assert "ptrace" not in profile.info()["clocks"]
+    assert time_in(profile.stacks(), "[kernel]") > 0.3e6
+
+
+@pytest.mark.needs("perf-events")
+def test_pythons_work_is_not_blamed_on_the_wait_that_follows(log):
+    with ready(sys.executable, "-c", FITFUL_SCRIPT) as target:
+        stacks = record_rest(target, log).stacks()
+    in_user_code = {stack: weight for stack, weight in stacks.items() if "[kernel]" not in stack}
+    assert time_in(in_user_code, "work") > 4 * time_in(in_user_code, "rest")
+
+
+def test_a_call_that_a_stop_cuts_short_is_finished(tmp_path, log):
+    with ready(compile_program("outside_transfers.c", tmp_path / "transfers")) as target, \
+            attached(target.pid, log, "--clock=timer", "--hz=4000") as recorder:
+        assert target.communicate("\n", 60)[0] == ""
+        assert (target.returncode, recorder.wait(60)) == (0, 0)
+
+
+def test_the_end_of_a_child_disturbs_no_wait_of_another_thread(tmp_path, log):
+    with ready(compile_program("outside_parent.c", tmp_path / "parent")) as target, \
+            attached(target.pid, log, "--clock=timer", "--hz=10000"):
+        assert target.communicate("\n", 60)[0] == "0\n"
+
+
+def test_a_stopped_process_stays_stopped_and_goes_on_when_told(programs, log):
+    with ready(programs / "dynamic", "ready", "burn=30") as target, \
+            attached(target.pid, log, "--clock=timer", "--hz=5000") as recorder:
+        print(file=target.stdin, flush=True)
+        for _ in range(5):
+            time.sleep(0.02)
+            target.send_signal(signal.SIGSTOP)
+            wait_until(lambda: thread_states(target.pid) == {"T"})
+            target.send_signal(signal.SIGCONT)
+            wait_until(lambda: thread_states(target.pid) == {"R"})
+        recorder.send_signal(signal.SIGINT)
+        assert recorder.wait(60) == 0 and thread_states(target.pid) == {"R"}
+    assert time_in(Profile(log).stacks(), "burn") > 0
+
+
+@pytest.mark.parametrize("call", ["read", "readv", "getrandom"])
+def test_a_stop_does_not_cut_a_first_large_read_short(programs, log, call):
+    result = run([RUN, "-q", "-o", log, "--clock=timer", "--hz=1000", programs / "static",
+                  "burn=0.03", f"fill-{call}=0"])
+    assert result.returncode == 0
