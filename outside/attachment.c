@@ -116,6 +116,8 @@ static bool is_worth_telling(struct session *session, struct member *member) {
 }
 
 bool attachment_prepare(struct session *session, struct member *member) {
+    if (member->has_lost_events)
+        member->has_events = member->has_lost_events = false;
     if (member->has_events || member->is_refused)
         return !member->is_refused;
     uint64_t clock = session->settings.clock;

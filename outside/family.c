@@ -1,14 +1,13 @@
 #include "outside/family.h"
 
 #include <fcntl.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/hash.h"
 #include "outside/process/now.h"
-
-enum { AUXILIARY_BYTES = 1024 };
 
 struct member *family_find(const struct family *family, pid_t pid) {
     struct member *member = LIST_FIRST(&family->members);
@@ -149,13 +148,16 @@ bool family_judge(struct member *member) {
     char path[2 * sizeof member->folder.live_path];
     struct stat file;
     snprintf(path, sizeof path, "%s/exe", member->folder.live_path);
-    uint8_t vector[AUXILIARY_BYTES]; // which differs even when the same file is started again
+    ElfW(auxv_t) vector[MOST_AUXILIARY_ENTRIES]; // which differs even when the same file is started again
     size_t bytes = folder_read(&member->folder, "auxv", vector, sizeof vector);
     uint64_t identity = stat(path, &file) == 0
                             ? hash_bytes(hash_number(file.st_dev, file.st_ino), vector, bytes)
                             : 0;
     bool has_changed = identity != member->program_identity;
     member->program_identity = identity;
+    // The kernel takes the perf events off a process that gains privileges.
+    for (size_t i = 0; has_changed && i < bytes / sizeof *vector; i++)
+        member->has_lost_events |= vector[i].a_type == AT_SECURE && vector[i].a_un.a_val;
     if (has_changed || member->kind == PROGRAM_UNKNOWN)
         member->kind =
             identity && is_own_program(&file) ? PROGRAM_UNKNOWN : program_kind_of(&member->folder);

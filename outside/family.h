@@ -17,7 +17,8 @@ struct member {
 
     uint64_t program_identity; // of the program that `kind` is about
     enum program_kind kind;
-    bool is_refused, was_explained, has_events, was_recorded;
+    bool is_refused, was_explained, was_recorded;
+    bool has_events, has_lost_events;
 
     struct remote *remote; // NULL unless it is being recorded
     int log;               // a descriptor, then

@@ -161,8 +161,10 @@ static void switch_on(struct session *session, struct schedule *schedule, bool i
             member->handover.counts_from_now = true;
         // A child's refusal must be known when its parent's stream begins.
         if (!session->order->is_beside_preload)
-            FOR_EACH_MEMBER(member, session)
+            FOR_EACH_MEMBER(member, session) {
+                family_judge(member);
                 attachment_prepare(session, member);
+            }
         search(session, true);
         search(session, true); // for children that came before their parents had events
     }

@@ -13,7 +13,6 @@
 
 enum {
     MOST_MAPPINGS = 1 << 18,
-    MOST_AUXILIARY_ENTRIES = 64,
     TRUST_PER_WORK = 100,
 
     // A larger area without rights is a reserve, and one that is deeper in use may be a heap.

@@ -55,10 +55,16 @@ static struct obstacle judge_file(const char *path, const char **interpreter) {
     if (is_read && text_starts_with(line, "#!")) {
         const char *name = line + 2 + strspn(line + 2, " \t");
         *interpreter = text_raw(name, strcspn(name, " \t\n"));
+    } else if (geteuid() == 0 && gains_privileges(path, &file)) {
+        obstacle.forbids_preload = true;
+        obstacle.explanation = text_format(
+            "%s can only be recorded from outside: it is setuid or setgid, so the loader ignores "
+            "LD_PRELOAD",
+            path);
     } else if (gains_privileges(path, &file)) {
         obstacle = explain(path, true,
                            "it is setuid, setgid or has capabilities, so the loader ignores "
-                           "LD_PRELOAD. Start prof-run as its owner (sudo prof-run ...), or "
+                           "LD_PRELOAD. Start prof-run as root (sudo prof-run ...), or "
                            "profile a copy");
     } else if (is_read && elf_kind_read(path, &kind)) {
         obstacle = judge_elf(path, &kind);

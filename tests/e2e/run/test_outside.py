@@ -191,6 +191,18 @@ def test_a_program_with_a_cleared_environment_is_recorded_once(programs, log, na
     assert time_in(stacks, "in_thread") > 0 and time_in(stacks) == about(0.5, 0.12)
 
 
+@pytest.mark.needs("root", "setuid")
+def test_root_records_a_setuid_program(programs, log):
+    program = shutil.copy(programs / "dynamic", programs / "setuid")
+    shutil.chown(program, "daemon")
+    program.chmod(0o4755)
+    assert run([RUN, "-o", log, program, "thread=0.2"]).returncode == 0
+    assert time_in(Profile(log).stacks(), "in_thread") > 0
+    later = log.with_name("later.prof")
+    with ready(programs / "dynamic", "ready", "exec", program, "thread=0.3") as target:
+        assert time_in(record_rest(target, later).stacks(), "in_thread") > 0
+
+
 def test_prof_run_does_not_wait_for_ever_for_its_recorder(programs, log):
     with ready(RUN, "-o", log, programs / "dynamic", "ready", stderr=subprocess.PIPE) as command:
         wait_until(lambda: "outside-rec\n" in map(name_of, children_of(command.pid)))
