@@ -69,3 +69,11 @@ def test_an_orphan_keeps_its_unrecorded_children(log, saved):
     process(log, 100, 99, 10)
     reap(process(log, 101, 1, 5, start_ms=1), 5, 50, (102, 0, 50))
     assert saved().info()["cpu_ns"] == 65 * MS
+
+
+def test_a_killed_child_is_not_hidden_by_a_grandchild_that_wrote_at_the_last_moment(log, saved):
+    parent = process(log, 100, 99, 10)
+    process(log, 102, 101, 30, start_ms=1).crash()
+    reap(parent, 10, 31, (101, signal.SIGKILL.value, 31))
+    info = saved().info()
+    assert info["cpu_ns"] == 41 * MS and "1 was killed by a signal" in " ".join(info["notes"])

@@ -168,8 +168,9 @@ static uint64_t settle(struct family *family, struct member *member) {
         image->children_ns =
             greater(member->unrecorded_ns, excess(member->time.counted_ns, member->known_ns));
     image->killed_child_count = member->unrecorded_ns ? member->killed_count : 0;
+    // A stream without an end leaves its last moments, teardown and all, to whoever has waited.
     if (!end)
-        return logged_ns + TEARDOWN_NS;
+        return logged_ns + (period->is_complete ? TEARDOWN_NS : 0);
 
     uint64_t rest_ns = member->time.clock_ns ? excess(end->cpu_ns, logged_ns) : 0;
     if (!period->is_complete) {
