@@ -62,6 +62,9 @@ $(call objects,$(WORKER_START_SOURCES)): OWN_CFLAGS = $(PRELOAD_CFLAGS) -fno-lto
 WORKER_LDFLAGS = -static -nostartfiles -Wl,-pie,--no-dynamic-linker,-z,text,--gc-sections \
 	-Wl,-z,noseparate-code,-z,norelro $(if $(CAN_LIBC_RELOCATE),,-e worker_entry)
 
+# See preload/worker/start/mappings.h.
+WORKER_LDFLAGS += $(foreach name,mmap mmap64 __mmap __mremap munmap __munmap,-Wl,--wrap=$(name))
+
 # libdw has a part for each of these machines, which would all have to be relocated at every start.
 OTHER_MACHINES := $(filter-out $(subst armhf,arm,$(ARCH)),aarch64 alpha arc arm bpf csky hexagon i386 \
 	ia64 loongarch m68k mips ppc ppc64 riscv s390 sh sparc x86_64)

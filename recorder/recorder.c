@@ -10,8 +10,6 @@
 
 #define FILE_CHECK_INTERVAL_NS SECOND_NS
 
-size_t recorder_bytes(void) { return sizeof(struct recorder); }
-
 static uint32_t id_of_thread(void *accounts, void *thread) { return accounts_id(accounts, thread); }
 
 struct recorder *recorder_create(const struct target *target, struct sink sink,

@@ -26,9 +26,6 @@ struct recorder *recorder_create(const struct target *target, struct sink sink,
                                  const struct settings *settings);
 void recorder_destroy(struct recorder *recorder);
 
-// The size of the mapping that a recorder is.
-size_t recorder_bytes(void);
-
 // The target is now a forked child of the former one. What was learnt of its modules is kept.
 void recorder_follow_fork(struct recorder *recorder);
 

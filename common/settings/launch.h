@@ -21,6 +21,8 @@ enum run_field {
     FIELD_PUBLISHER_PID,
     FIELD_WORD_BYTES,
     FIELD_HAS_PLAIN_LOG,
+    FIELD_MORE_AVOIDED_CALLS, // that the second letter has no room for
+    FIELD_HAS_UNCOUNTED_FILTERS,
 
     // These pass from one image of a process to the next, and are otherwise 0.
     FIELD_PID,

@@ -1,5 +1,5 @@
 // Every system call that either library can make, on error paths too. A seccomp filter that the
-// host installs is judged by this list, so a call that is missing could get the host killed.
+// host installs or inherits is judged by this list, so a missing call could get the host killed.
 //
 // The build keeps the list whole. SYS() compiles only for a call that is named here, and
 // scripts/check-system-calls fails for each function from another library that no row names in its
@@ -21,7 +21,7 @@
     X(futex,             "pthread_once pthread_mutex_* pthread_cond_*") \
     X(getpid,            "abort") \
     X(gettid,            "abort") \
-    X(map,               "mmap malloc calloc realloc reallocarray") \
+    X(map,               "mmap real_mmap malloc calloc realloc reallocarray") \
     X(mprotect,          "malloc") \
     X(munmap,            "munmap free") \
     X(openat,            "open fopen opendir") \
@@ -55,11 +55,9 @@
     X(madvise,           "free") \
     X(mkdirat,           "mkdir") \
     X(mremap,            "realloc") \
-    X(pipe2,             "pipe2") \
     X(ppoll,             "poll") \
     X(prctl,             "prctl") \
     X(prlimit64,         "getrlimit pthread_attr_*") \
-    X(process_vm_readv,  "") \
     X(pwrite64,          "pwrite") \
     X(readlinkat,        "readlink realpath") \
     X(renameat,          "rename") \
@@ -80,7 +78,6 @@
     X(perf_event_open,   "") \
     X(dup3,              "dup3") \
     X(ioctl,             "ioctl") \
-    X(process_vm_writev, "") \
     X(sched_getaffinity, "sched_getaffinity")
 #define UNSHARE_CALLS(X) \
     X(unshare,           "unshare")
@@ -109,11 +106,30 @@
     X(set_group_list,    "") \
     X(set_file_user,     "") \
     X(set_file_group,    "")
+#define READ_CALLS(X) \
+    X(process_vm_readv,  "")
+#define WRITE_CALLS(X) \
+    X(process_vm_writev, "")
+#define PIPE_CALLS(X) \
+    X(pipe2,             "pipe2")
 
-// A run's first worker makes the first before the host's code runs. A worker's libc makes the second
-// as it starts, and so has the loader in the same process, under the same filters.
+#define AVOIDABLE_GROUPS(X) \
+    X(AVOID_PERF,    1,   PERF_CALLS) \
+    X(AVOID_UNSHARE, 2,   UNSHARE_CALLS) \
+    X(AVOID_IDS,     4,   ID_CALLS) \
+    X(AVOID_TREE,    8,   TREE_CALLS) \
+    X(AVOID_LOCKS,   16,  LOCK_CALLS) \
+    X(AVOID_SOCKETS, 32,  SOCKET_CALLS) \
+    X(AVOID_READS,   64,  READ_CALLS) \
+    X(AVOID_WRITES,  128, WRITE_CALLS) \
+    X(AVOID_PIPES,   256, PIPE_CALLS)
+
+// These come before the host's code runs, except that a worker's libc makes the last as it starts.
+// So has the loader in the same process, under the same filters.
 #define START_CALLS(X) \
     X(clone3,            "") \
+    X(wait4,             "") \
+    X(file_system_status, "fstatfs") \
     X(set_tid_address,   "")
 
 // These functions make none, or are called only before the host's own code runs.
@@ -121,8 +137,8 @@
     "mem* str* stp* bcmp snprintf sprintf vsnprintf ungetc sig*set sigismember tsearch tfind bsearch" \
     "tdelete tdestroy program_invocation_name getauxval environ gnu_get_libc_version pthread_self" \
     " __libc_single_threaded" \
-    "fstatfs fesetenv pthread_key_create pthread_setspecific on_exit at_quick_exit dl* dwarf_* ZSTD_*" \
-    "exp expm1 exp2 sqrt fm?? mallinfo2 inflate* crc32* waitpid libprof_stay_inactive" \
+    "fesetenv pthread_key_create pthread_setspecific on_exit at_quick_exit dl* dwarf_* ZSTD_*" \
+    "exp expm1 exp2 sqrt fm?? mallinfo2 inflate* crc32* libprof_stay_inactive" \
     "inet_ntop ntohs"
 
 // clang-format on
@@ -144,6 +160,12 @@
 #define SYS_wide_fcntl SYS_fcntl
 #endif
 
+#ifdef SYS_fstatfs64
+#define SYS_file_system_status SYS_fstatfs64
+#else
+#define SYS_file_system_status SYS_fstatfs
+#endif
+
 // On i386, libc reaches shared memory through one call for all of System V.
 #ifdef SYS_ipc
 #define SYS_old_ipc SYS_ipc
@@ -151,21 +173,15 @@
 #define SYS_old_ipc SYS_shmget
 #endif
 
-enum avoidable_calls {
-    AVOID_PERF = 1,
-    AVOID_UNSHARE = 2,
-    AVOID_IDS = 4,
-    AVOID_TREE = 8,
-    AVOID_LOCKS = 16,
-    AVOID_SOCKETS = 32,
-    AVOID_ALL = 63
-};
+#define GROUP_NAME(name, bit, CALLS) name = (bit),
+#define GROUP_BIT(name, bit, CALLS) | (bit)
+enum avoidable_calls { AVOIDABLE_GROUPS(GROUP_NAME) AVOID_ALL = 0 AVOIDABLE_GROUPS(GROUP_BIT) };
 
 #define OWN_CALL_NAME(name, functions) OWN_CALL_##name = SYS_##name,
+#define OWN_CALL_NAMES(name, bit, CALLS) CALLS(OWN_CALL_NAME)
 enum {
-    NEEDED_CALLS(OWN_CALL_NAME) OPTIONAL_CALLS(OWN_CALL_NAME) PERF_CALLS(OWN_CALL_NAME)
-        UNSHARE_CALLS(OWN_CALL_NAME) TREE_CALLS(OWN_CALL_NAME) LOCK_CALLS(OWN_CALL_NAME)
-            SOCKET_CALLS(OWN_CALL_NAME) ID_CALLS(OWN_CALL_NAME) START_CALLS(OWN_CALL_NAME)
+    NEEDED_CALLS(OWN_CALL_NAME) OPTIONAL_CALLS(OWN_CALL_NAME) AVOIDABLE_GROUPS(OWN_CALL_NAMES)
+        START_CALLS(OWN_CALL_NAME)
 };
 
 #endif

@@ -19,9 +19,13 @@ struct own_memory {
     _Atomic uint32_t count;
     struct memory_range lasting[MOST_LASTING_RANGES];
     _Atomic bool is_future_locked; // each new mapping counts against the host's limit on locking
+
+    // What the worker has mapped. Whoever reads or writes these holds the gate.
+    const struct memory_range *heap;
+    uint32_t heap_count;
 };
 
-// One thread at a time: the one that starts the worker, and then the worker.
+// One thread at a time.
 static inline void own_memory_add(struct own_memory *memory, uintptr_t start, size_t bytes) {
     uint32_t count = atomic_load(&memory->count);
     if (count == MOST_LASTING_RANGES)

@@ -49,7 +49,10 @@ struct sampling {
     size_t page_bytes;
     uint64_t tick_ns;
     _Atomic bool defers_timers;              // the kernel is known to; see channel/deferral.h
-    _Atomic bool may_write_to_self;          // no seccomp filter kills for process_vm_writev
+    _Atomic bool has_no_unknown_filter;      // for sure: each seccomp filter was read or tried out
+    _Atomic bool may_have_unknown_filter;    // false also where they cannot be counted
+    _Atomic bool must_not_read_self;         // one kills for process_vm_readv
+    _Atomic bool must_not_write_self;        // or for process_vm_writev
     _Atomic bool has_goroutine_layout;       // which then never changes
     _Atomic(struct runtime_board *) runtime; // NULL unless there is one that can be read
 
@@ -91,6 +94,18 @@ static inline bool sampling_is_possible(const struct sampling *sampling) {
 static inline bool sampling_is_on(const struct sampling *sampling) {
     return lifecycle_recording(&sampling->lifecycle) == RECORDING_RUNNING &&
            sampling_is_possible(sampling);
+}
+
+// Whether process_vm_readv is safe to call.
+static inline bool sampling_may_read_self(const struct sampling *sampling) {
+    return !atomic_load(&sampling->must_not_read_self) &&
+           !atomic_load(&sampling->may_have_unknown_filter);
+}
+
+// The same for process_vm_writev, which is only faster.
+static inline bool sampling_may_write_self(const struct sampling *sampling) {
+    return !atomic_load(&sampling->must_not_write_self) &&
+           atomic_load(&sampling->has_no_unknown_filter);
 }
 
 // Whether a worker will read the heap's events.

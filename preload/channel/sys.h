@@ -80,14 +80,22 @@ static inline void sys_wake(_Atomic uint32_t *word) {
     SYS(futex, word, FUTEX_WAKE_PRIVATE, INT32_MAX);
 }
 
-// Zeroed memory that costs nothing until it is touched, or NULL.
-static inline void *sys_map(size_t bytes) {
+// For a call that returns an address, which may look negative.
+static inline bool sys_is_error(long result) { return result < 0 && result > -4096; }
+
+// Zeroed memory, or NULL, by no other call than the loader's.
+static inline void *sys_map_plainly(size_t bytes) {
     long address = SYS(map, 0, bytes, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (address < 0 && address > -4096)
-        return NULL;
-    SYS(madvise, address, bytes, MADV_NOHUGEPAGE);
-    return (void *)address;
+    return sys_is_error(address) ? NULL : (void *)address;
+}
+
+// Zeroed memory that costs nothing until it is touched, or NULL.
+static inline void *sys_map(size_t bytes) {
+    void *memory = sys_map_plainly(bytes);
+    if (memory)
+        SYS(madvise, memory, bytes, MADV_NOHUGEPAGE);
+    return memory;
 }
 
 // A set of signals as the kernel has it, which is also how a sigset_t begins.
@@ -103,6 +111,11 @@ static inline signal_set sys_change_mask(int how, signal_set signals) {
     signal_set before = 0;
     SYS(rt_sigprocmask, how, &signals, &before, sizeof signals);
     return before;
+}
+
+// Shows a call to the seccomp filters. No call of ours does anything with such arguments.
+static inline void sys_call_in_vain(int number) {
+    arch_system_call(number, -1, -1, -1, -1, -1, -1);
 }
 
 // From here on, only SYS can make a call.

@@ -25,6 +25,7 @@
 #include "sampler/memory_locks.h"
 #include "sampler/next.h"
 #include "sampler/presence.h"
+#include "sampler/sampler.h"
 #include "sampler/signal/host_stack.h"
 #include "sampler/signal/stack_copy.h"
 
@@ -50,7 +51,10 @@ static enum effect effect_of_filter(uintptr_t address) {
         return EFFECT_NONE;
     if (!seccomp_filter_spares_us(&filter))
         return seccomp_filter_spares_relays(&filter) ? EFFECT_ENDS_RECORDING : EFFECT_MAY_KILL_US;
-    run_avoid_calls(seccomp_filter_calls_to_avoid(&filter));
+    unsigned avoided = seccomp_filter_calls_to_avoid(&filter);
+    run_avoid_calls(avoided);
+    if ((avoided & (AVOID_READS | AVOID_WRITES)) && presence_is_active())
+        sampler_await_other_handlers();
     return EFFECT_KNOWN_FILTER;
 }
 

@@ -44,7 +44,7 @@ bool brief_may_begin_alone(void) {
            are_settings_plain(&recording.settings) && !host.program.rank[0] &&
            lifecycle_recording(&sampling.lifecycle) == RECORDING_RUNNING &&
            !atomic_load(&is_forbidden) && !atomic_load(&sampling.has_go) &&
-           !(atomic_load(&host.avoided_calls) & ~(unsigned)AVOID_SOCKETS) && !has_other_threads();
+           !(atomic_load(&host.avoided_calls) & AVOID_TREE) && !has_other_threads();
 }
 
 void brief_begin_alone(void) {

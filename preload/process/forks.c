@@ -10,6 +10,7 @@
 #include "process/endings.h"
 #include "process/parked_log.h"
 #include "process/rights.h"
+#include "process/run.h"
 #include "sampler/next.h"
 #include "sampler/presence.h"
 
@@ -98,6 +99,7 @@ static void after_fork_in_child(void) {
     // No handler may find the child half made.
     signal_set mask = sys_change_mask(SIG_BLOCK, ALL_SIGNALS & ~SIGNAL_BIT(SIGPROF));
     become_new_process();
+    run_after_fork();
     rights_after_fork();
     worker_link_after_fork();
     ledger_after_fork();

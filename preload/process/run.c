@@ -17,7 +17,12 @@
 
 enum { ENTRY_BYTES = sizeof RUN_VARIABLE "=r00:" + (size_t)FIELD_COUNT * 17 + PATH_MAX };
 
+// The set of calls to avoid has this many bits in its letter, and the rest in a field.
+enum { LETTER_BITS = 6, LETTER_MASK = (1 << LETTER_BITS) - 1 };
+_Static_assert(AVOID_ALL >> LETTER_BITS < 16, "an entry that is in use must keep its length");
+
 static uint64_t fields[FIELD_COUNT];
+static bool has_uncounted_filters;
 static char child_entry[ENTRY_BYTES], next_image_entry[ENTRY_BYTES];
 static char *const standing_letter = child_entry + sizeof RUN_VARIABLE;
 static const char *library_name;
@@ -55,12 +60,15 @@ static char known_filters_letter(void) {
 static void format(char *entry, char standing, const uint64_t values[FIELD_COUNT]) {
     char *at = stpcpy(entry, RUN_VARIABLE "=");
     *at++ = standing;
-    *at++ = (char)('0' + atomic_load(&host.avoided_calls));
+    *at++ = (char)('0' + (atomic_load(&host.avoided_calls) & LETTER_MASK));
     *at++ = known_filters_letter();
     *at++ = ':';
     for (size_t i = 0; i < FIELD_COUNT; i++) {
-        for (int shift = (63 - __builtin_clzll(values[i] | 1)) & ~3; shift >= 0; shift -= 4)
-            *at++ = hex_digits[values[i] >> shift & 15];
+        uint64_t value = i == FIELD_MORE_AVOIDED_CALLS
+                             ? atomic_load(&host.avoided_calls) >> LETTER_BITS
+                             : values[i];
+        for (int shift = (63 - __builtin_clzll(value | 1)) & ~3; shift >= 0; shift -= 4)
+            *at++ = hex_digits[value >> shift & 15];
         *at++ = ':';
     }
     stpcpy(at, published_pattern);
@@ -85,6 +93,20 @@ bool run_forbids_recording(void) {
            (text[0] == RUN_SEALED || (text[0] == RUN_FAILED && is_same_out(values)));
 }
 
+// An environment can be copied to a stranger, who may be under as many filters of other kinds. And
+// a filter has other rules for 32-bit programs.
+static bool speaks_of_our_filters(const uint64_t values[FIELD_COUNT], pid_t pid, pid_t parent) {
+    return values[FIELD_WORD_BYTES] == sizeof(void *) &&
+           (values[FIELD_PID] == (uint64_t)pid || values[FIELD_PUBLISHER_PID] == (uint64_t)parent);
+}
+
+bool run_has_met_filters(void) {
+    const char *text = environment_find(environ, RUN_VARIABLE);
+    uint64_t values[FIELD_COUNT];
+    return parse(text, values) && (text[2] != '0' || values[FIELD_HAS_UNCOUNTED_FILTERS]) &&
+           speaks_of_our_filters(values, sys_process_id(), (pid_t)SYS(getppid));
+}
+
 static void adopt_launch(struct run *run) {
     const char *text = environment_find(environ, LAUNCH_VARIABLE);
     uint64_t values[LAUNCH_FIELD_COUNT];
@@ -93,20 +115,16 @@ static void adopt_launch(struct run *run) {
     run->id = values[LAUNCH_RUN_ID];
     run->start_unix_ns = values[LAUNCH_START_UNIX_NS];
     run->start_monotonic_ns = values[LAUNCH_START_MONOTONIC_NS];
-    if (values[LAUNCH_PID] == (uint64_t)host.process.parent_pid &&
-        values[LAUNCH_WORD_BYTES] == sizeof(void *))
-        atomic_fetch_add(&host.known_filters, (uint32_t)values[LAUNCH_KNOWN_FILTERS]);
-    if (values[LAUNCH_KNOWN_FILTERS]) // prof-run has not tried a socket under them
-        atomic_fetch_or(&host.avoided_calls, AVOID_SOCKETS);
 }
 
-// Returns all that are avoided now.
-static unsigned avoid(unsigned calls) {
+static void avoid(unsigned calls) {
     if (calls & AVOID_LOCKS)
         memory_locks_give_up();
-    if (calls & AVOID_PERF)
-        atomic_store(&sampling.may_write_to_self, false);
-    return atomic_fetch_or(&host.avoided_calls, calls) | calls;
+    if (calls & AVOID_READS)
+        atomic_store(&sampling.must_not_read_self, true);
+    if (calls & AVOID_WRITES)
+        atomic_store(&sampling.must_not_write_self, true);
+    atomic_fetch_or(&host.avoided_calls, calls);
 }
 
 void run_join_or_begin(void) {
@@ -114,12 +132,11 @@ void run_join_or_begin(void) {
     struct role *role = &recording.role;
     const char *text = environment_find(environ, RUN_VARIABLE), *path = parse(text, fields);
     if (path)
-        avoid((unsigned)(text[1] - '0') & AVOID_ALL);
+        avoid((((unsigned)(text[1] - '0') & LETTER_MASK) |
+               (unsigned)fields[FIELD_MORE_AVOIDED_CALLS] << LETTER_BITS) &
+              AVOID_ALL);
     bool follows_exec = path && fields[FIELD_PID] == (uint64_t)process->pid;
-    // An environment can be copied to a stranger, who may be under as many filters of other kinds.
-    // And a filter has other rules for 32-bit programs.
-    if (path && fields[FIELD_WORD_BYTES] == sizeof(void *) &&
-        (follows_exec || fields[FIELD_PUBLISHER_PID] == (uint64_t)host.process.parent_pid))
+    if (path && speaks_of_our_filters(fields, process->pid, process->parent_pid))
         atomic_fetch_add(&host.known_filters, (uint32_t)(text[2] - '0'));
     process->key = follows_exec ? fields[FIELD_PROCESS_KEY] : random_id();
     process->cpu_base_ns = follows_exec ? fields[FIELD_LOGGED_CPU_NS] : 0;
@@ -218,7 +235,7 @@ static void put_entries(char *preload_entry, char **initial_environment) {
     const uintptr_t *vector =
         environ && environ == initial_environment ? (uintptr_t *)&environ[count + 1] : NULL;
     size_t vector_bytes = vector ? auxiliary_bytes(vector) : 0;
-    char **room = sys_map((count + 3) * sizeof *environ + vector_bytes);
+    char **room = sys_map_plainly((count + 3) * sizeof *environ + vector_bytes);
     if (!room)
         return;
     compose_entries(preload_entry, room);
@@ -233,6 +250,7 @@ void run_publish(const char *library_path, char **initial_environment) {
     stpcpy(published_pattern, recording.path_pattern);
     fields[FIELD_STARTS_LATE] = recording.starts_late;
     fields[FIELD_HAS_PLAIN_LOG] = recording.has_plain_log;
+    fields[FIELD_HAS_UNCOUNTED_FILTERS] |= has_uncounted_filters;
     fields[FIELD_BOARD_ID] = (uint32_t)recording.board_id;
     fields[FIELD_PUBLISHER_PID] = (uint64_t)host.process.pid;
     fields[FIELD_WORD_BYTES] = sizeof(void *);
@@ -249,12 +267,31 @@ void run_publish_absence(void) {
     put_entries(NULL, NULL);
 }
 
+void run_publish_seal(void) {
+    format(child_entry, RUN_SEALED, fields);
+    put_entries(NULL, NULL);
+}
+
+void run_after_fork(void) {
+    if (!atomic_load(&host.known_filters))
+        return;
+    fields[FIELD_PUBLISHER_PID] = (uint64_t)host.process.pid;
+    format(child_entry, *standing_letter, fields);
+}
+
 void run_set_standing(enum run_standing standing) {
     if (*standing_letter != RUN_SEALED)
         *standing_letter = (char)standing;
 }
 
-void run_avoid_calls(unsigned calls) { standing_letter[1] = (char)('0' + avoid(calls)); }
+void run_avoid_calls(unsigned calls) {
+    avoid(calls);
+    if (library_name) // it has been published
+        format(child_entry, *standing_letter, fields);
+}
+
+void run_know_filters(uint32_t count) { atomic_store(&host.known_filters, count); }
+void run_note_uncounted_filters(void) { has_uncounted_filters = true; }
 
 void run_count_filter(void) {
     atomic_fetch_add(&host.known_filters, 1);

@@ -7,6 +7,7 @@
 #define PROCESS_RUN_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "common/settings/launch.h"
 
@@ -20,6 +21,14 @@ enum run_standing {
 // Whether an ancestor has told this process to stay inactive. Makes no system call.
 bool run_forbids_recording(void);
 
+// Whether the parent, or this process's last program, has found out what it can about its seccomp
+// filters, and had any.
+bool run_has_met_filters(void);
+
+// Before the run is joined: the filters in force have been tried out, or cannot even be counted.
+void run_know_filters(uint32_t count);
+void run_note_uncounted_filters(void);
+
 // Fills in the channel's run, and who the process is within it.
 void run_join_or_begin(void);
 
@@ -31,7 +40,13 @@ void run_publish(const char *library_path, char **initial_environment);
 // they are not the first.
 void run_publish_absence(void);
 
+// Likewise, so that descendants do nothing at all.
+void run_publish_seal(void);
+
 // The rest is async-signal-safe.
+
+// In a forked child, whose own children must find that they are under the same filters.
+void run_after_fork(void);
 
 void run_set_standing(enum run_standing standing);
 

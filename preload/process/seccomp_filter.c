@@ -10,12 +10,7 @@
 
 static const int needed_calls[] = {NEEDED_CALLS(NUMBER) ARCH_NEEDED_CALLS};
 static const int optional_calls[] = {OPTIONAL_CALLS(NUMBER) ARCH_LEGACY_CALLS};
-static const int perf_calls[] = {PERF_CALLS(NUMBER)};
 static const int unshare_calls[] = {UNSHARE_CALLS(NUMBER)};
-static const int tree_calls[] = {TREE_CALLS(NUMBER)};
-static const int lock_calls[] = {LOCK_CALLS(NUMBER)};
-static const int socket_calls[] = {SOCKET_CALLS(NUMBER)};
-static const int id_calls[] = {ID_CALLS(NUMBER)};
 
 enum outcome { ALLOWS = 1, REFUSES = 2, HARMS = 4 };
 
@@ -123,11 +118,12 @@ bool seccomp_filter_spares_relays(const struct sock_fprog *filter) {
     return true;
 }
 
+#define JUDGE_GROUP(name, bit, CALLS)                  \
+    static const int name##_calls[] = {CALLS(NUMBER)}; \
+    avoided |= MAY_HARM_ANY(filter, name##_calls) ? (name) : 0U;
+
 unsigned seccomp_filter_calls_to_avoid(const struct sock_fprog *filter) {
-    return (MAY_HARM_ANY(filter, perf_calls) ? AVOID_PERF : 0U) |
-           (MAY_HARM_ANY(filter, unshare_calls) ? AVOID_UNSHARE : 0U) |
-           (MAY_HARM_ANY(filter, tree_calls) ? AVOID_TREE : 0U) |
-           (MAY_HARM_ANY(filter, lock_calls) ? AVOID_LOCKS : 0U) |
-           (MAY_HARM_ANY(filter, socket_calls) ? AVOID_SOCKETS : 0U) |
-           (MAY_HARM_ANY(filter, id_calls) ? AVOID_IDS : 0U);
+    unsigned avoided = 0;
+    AVOIDABLE_GROUPS(JUDGE_GROUP)
+    return avoided;
 }

@@ -17,6 +17,7 @@
 #include "locks/install.h"
 #include "process/brief.h"
 #include "process/endings.h"
+#include "process/filter_trial.h"
 #include "process/forks.h"
 #include "process/rank.h"
 #include "process/report.h"
@@ -58,7 +59,7 @@ bool start_prepare(void) {
         is_decided = true;
         int saved_errno = errno;
         if (!&libprof_stay_inactive && is_libc_known() && !getauxval(AT_SECURE) &&
-            !run_forbids_recording())
+            !run_forbids_recording() && filter_trial_spares_us())
             sampler_install();
         errno = saved_errno;
     }

@@ -39,6 +39,8 @@ static void visit_ours(range_visitor *visit, void *context) {
     const struct own_memory *memory = &sampling.own_memory;
     for (uint32_t i = 0; i < atomic_load(&memory->count); i++)
         visit_pages(memory->lasting[i].start, memory->lasting[i].bytes, visit, context);
+    for (uint32_t i = 0; i < memory->heap_count; i++)
+        visit_pages(memory->heap[i].start, memory->heap[i].bytes, visit, context);
     visit_pages((uintptr_t)__ehdr_start, (size_t)(_end - __ehdr_start), visit, context);
     visit_pages((uintptr_t)sampling.pool_memory, pool_memory_bytes(sampling.pool.block_count),
                 visit, context);
@@ -122,17 +124,28 @@ static bool lock_hosts_alone(int flags, uint64_t limit_bytes) {
     return visit_hosts(lock, &flags);
 }
 
+// `has_locked` says whether the kernel has locked everything. Returns whether the host's part is.
+static bool leave_ours_out(bool has_locked, int flags, uint64_t limit_bytes) {
+    if (has_locked)
+        visit_ours(unlock, NULL);
+    else if (!lock_hosts_alone(flags, limit_bytes))
+        return false;
+    atomic_store(&sampling.own_memory.is_future_locked, flags & MCL_FUTURE);
+    return true;
+}
+
 int memory_locks_lock_all(int flags) {
     int saved_errno = errno, result = NEXT(mlockall)(flags);
     struct rlimit64 limit = {0, 0};
     if ((result != 0 && errno != ENOMEM) || !presence_is_active() || atomic_load(&has_given_up) ||
         SYS(prlimit64, 0, RLIMIT_MEMLOCK, NULL, &limit) != 0 || limit.rlim_cur == RLIM64_INFINITY)
         return result;
-    if (result == 0)
-        visit_ours(unlock, NULL);
-    else if (!lock_hosts_alone(flags, limit.rlim_cur))
+    bool has_gate = lock_acquire(&sampling.gate); // so that the worker maps nothing meanwhile
+    bool is_locked = leave_ours_out(result == 0, flags, limit.rlim_cur);
+    if (has_gate && lock_is_mine(&sampling.gate))
+        lock_release(&sampling.gate);
+    if (!is_locked)
         return result;
-    atomic_store(&sampling.own_memory.is_future_locked, flags & MCL_FUTURE);
     errno = saved_errno;
     return 0;
 }

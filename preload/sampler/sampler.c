@@ -74,8 +74,8 @@ void sampler_after_fork(signal_set real_mask) {
     host_sigprof_show_blocked(was_blocked, real_mask);
 }
 
-// A handler sets its flag and then reads the lifecycle; a withdrawal does the reverse.
-static void await_other_handlers(void) {
+// A handler sets its flag and then reads what it may do; the caller does the reverse.
+void sampler_await_other_handlers(void) {
     bool has_other_threads = false;
     FOR_EACH_SLOT(slot, &sampling.slots) {
         if (slot == this_thread.slot || atomic_load(&slot->state) != SLOT_LIVE)
@@ -97,7 +97,7 @@ void sampler_withdraw(void) {
     actions_withdraw();
     alternate_stack_step_back();
     host_sigprof_hand_back_held();
-    await_other_handlers();
+    sampler_await_other_handlers();
 }
 
 void sampler_withdraw_from_child(void) {

@@ -16,6 +16,9 @@ void sampler_after_fork(signal_set real_mask);
 void sampler_lend_sigprof(void);
 void sampler_reclaim_sigprof(void);
 
+// Returns once no other thread is still acting on what it was allowed to do before.
+void sampler_await_other_handlers(void);
+
 // Stops every clock for good and gives the host its signals back. The worker must be gone.
 void sampler_withdraw(void);
 

@@ -1,39 +1,16 @@
 #include "worker/own_target.h"
 
-#include <fcntl.h>
 #include <malloc.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "channel/now.h"
 #include "channel/runtime_board.h"
 #include "worker/socket_diagnostics.h"
 
-// For sandboxes and emulators that lack process_vm_readv: a write fails where a load would fault.
-static size_t read_through_pipe(int relay[2], uint8_t *to, uintptr_t from, size_t bytes) {
-    if (relay[0] < 0 && pipe2(relay, O_NONBLOCK) != 0)
-        return 0;
-    size_t done = 0;
-    while (done < bytes) {
-        size_t piece = MIN(bytes - done, PIPE_BUF - (from + done) % PIPE_BUF);
-        if (SYS(write, relay[1], from + done, piece) != (long)piece ||
-            read(relay[0], to + done, piece) != (ssize_t)piece)
-            break;
-        done += piece;
-    }
-    return done;
-}
-
 static size_t read_memory(void *context, void *to, uintptr_t from, size_t bytes) {
-    struct own_target *own = context;
-    struct iovec local = {to, bytes}, remote = {(void *)from, bytes};
-    long copied =
-        own->relay[0] < 0 ? SYS(process_vm_readv, own->tid, &local, 1, &remote, 1, 0) : -ENOSYS;
-    if (copied >= 0 || copied == -EFAULT)
-        return (size_t)MAX(copied, 0);
-    return read_through_pipe(own->relay, to, from, bytes);
+    return own_reader_read(&((struct own_target *)context)->reader, to, from, bytes);
 }
 
 static const struct channel *channel_of(void *context) {
@@ -120,14 +97,20 @@ static int open_socket_diagnostics(void *context) {
     return socket_diagnostics_open(channel_of(context)->host);
 }
 
-// All of a new mapping would count against a program that locks its memory.
+// Unlike sys_map's, this memory never counts against a program that locks all of its own.
+static struct runtime_board *map_board(void) {
+    void *board = mmap(NULL, sizeof(struct runtime_board), PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (board == MAP_FAILED)
+        return NULL;
+    SYS(madvise, board, sizeof(struct runtime_board), MADV_NOHUGEPAGE);
+    return board;
+}
+
 static void show_runtime(void *context, const struct runtime *runtime) {
     struct sampling *sampling = channel_of(context)->sampling;
-    if (runtime && !sampling->runtime_memory &&
-        !atomic_load(&sampling->own_memory.is_future_locked) &&
-        (sampling->runtime_memory = sys_map(sizeof(struct runtime_board))))
-        own_memory_add(&sampling->own_memory, (uintptr_t)sampling->runtime_memory,
-                       sizeof(struct runtime_board));
+    if (runtime && !sampling->runtime_memory)
+        sampling->runtime_memory = map_board();
     struct runtime_board *board = runtime ? sampling->runtime_memory : NULL;
     if (board)
         board->runtime = *runtime;
@@ -170,8 +153,7 @@ void own_target_init(struct own_target *own, const struct channel *channel) {
 }
 
 void own_target_adopt_thread(struct own_target *own) {
-    own->tid = sys_thread_id();
-    own->relay[0] = own->relay[1] = -1;
+    own_reader_init(&own->reader, own->channel);
 }
 
 void own_target_release_thread(struct own_target *own) {

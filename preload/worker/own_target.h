@@ -4,13 +4,13 @@
 
 #include "channel/channel.h"
 #include "recorder/interfaces/target.h"
+#include "worker/own_reader.h"
 
 struct own_target {
     struct target target;
     const struct channel *channel;
     uint64_t earlier_workers_cpu_ns; // in this process
-    pid_t tid;                       // the worker's
-    int relay[2];                    // a pipe for reading memory, or -1
+    struct own_reader reader;
 };
 
 // For each process.

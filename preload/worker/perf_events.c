@@ -8,13 +8,11 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "channel/clocks.h"
 #include "common/hash.h"
 #include "common/message.h"
-#include "worker/filter_trial.h"
 #include "worker/own_filters.h"
 
 // Each event holds a mapping and a page of locked memory, and the host needs its share of both. The
@@ -39,21 +37,6 @@ void perf_events_check_owner(struct perf_events *perf) {
     sampling_wake_worker(sampling, WORKER_NAPPING);
 }
 
-void perf_events_try_inherited_filters(const struct channel *channel) {
-    struct host_facts *host = channel->host;
-    if (channel->recording->settings.clock != CLOCK_CHOICE_AUTO ||
-        (atomic_load(&host->avoided_calls) & ~(unsigned)AVOID_SOCKETS) ||
-        atomic_load(&host->known_filters) || !is_under_filter())
-        return;
-    uint64_t count = count_filters();
-    enum trial_result result =
-        count > 0 ? filter_trial_run(count, TRY_PERF_EVENTS) : TRIAL_NOT_MADE;
-    if (result == TRIAL_SURVIVED)
-        atomic_store(&host->known_filters, (uint32_t)count);
-    else if (result == TRIAL_FATAL)
-        atomic_fetch_or(&host->avoided_calls, AVOID_PERF);
-}
-
 // NULL when perf events may be tried. The user can vouch for a filter that we do not know.
 static const char *objection_of_filters(const struct channel *channel) {
     if (atomic_load(&channel->host->avoided_calls) & AVOID_PERF)
@@ -68,10 +51,7 @@ static const char *objection_of_filters(const struct channel *channel) {
 void perf_events_check_policy(struct perf_events *perf) {
     struct recording *recording = perf->channel->recording;
     perf_events_check_owner(perf);
-    bool is_filtered = is_under_filter();
-    perf->refusal = is_filtered ? objection_of_filters(perf->channel) : NULL;
-    atomic_store(&perf->channel->sampling->may_write_to_self,
-                 !is_filtered || (!perf->refusal && are_all_filters_known(perf->channel->host)));
+    perf->refusal = is_under_filter() ? objection_of_filters(perf->channel) : NULL;
     cpu_set_t cpus;
     if (!perf->refusal && sched_getaffinity(0, sizeof cpus, &cpus) == 0)
         atomic_store(&perf->channel->sampling->cpu_count, (uint32_t)CPU_COUNT(&cpus));

@@ -13,9 +13,6 @@ struct perf_events {
     uid_t owner_uid, owner_euid; // of the latest event that root did not make; else 0
 };
 
-// For a run's first process, before the host's code runs. Descendants inherit what it finds.
-void perf_events_try_inherited_filters(const struct channel *channel);
-
 // For each new worker thread, which may have another user or seccomp filter than the last.
 void perf_events_check_policy(struct perf_events *perf);
 

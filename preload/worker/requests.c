@@ -1,11 +1,11 @@
 #include "worker/requests.h"
-#include "worker/socket_diagnostics.h"
 
 #include "recorder/modules/modules.h"
 #include "worker/control.h"
 #include "worker/descriptors.h"
 #include "worker/drain.h"
 #include "worker/log/delivery.h"
+#include "worker/own_filters.h"
 #include "worker/split_logs.h"
 #include "worker/streams.h"
 
@@ -35,7 +35,6 @@ static bool begin_process(struct worker *worker, const struct channel *channel) 
     worker->recorder =
         recorder_create(&worker->own.target, (struct sink){&worker->log, take_chunk, take_trace},
                         &channel->recording->settings);
-    own_memory_add(&channel->sampling->own_memory, (uintptr_t)worker->recorder, recorder_bytes());
     return worker->recorder != NULL;
 }
 
@@ -51,6 +50,7 @@ static bool arrive(struct worker *worker, const struct channel *channel) {
     bool may_unshare = !(atomic_load(&channel->host->avoided_calls) & AVOID_UNSHARE);
     if (!descriptors_isolate(request->parked_log, may_unshare))
         return give_up(channel, "neither close_range nor unshare is allowed here");
+    own_filters_review(channel);
     bool is_new_process = worker->process_key != channel->host->process.key;
     if (is_new_process && !begin_process(worker, channel))
         return give_up(channel, "memory is short");
@@ -60,10 +60,6 @@ static bool arrive(struct worker *worker, const struct channel *channel) {
     own_target_adopt_thread(&worker->own);
     log_file_adopt_thread(&worker->log, request->parked_log);
     recorder_forget_descriptors(worker->recorder);
-    if (is_new_process && channel->recording->role.begins_run) {
-        perf_events_try_inherited_filters(channel);
-        socket_diagnostics_try_inherited_filters(channel);
-    }
     perf_events_check_policy(&worker->perf);
 
     bool was_stranded = !is_new_process && request->number;

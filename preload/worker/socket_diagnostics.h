@@ -5,9 +5,6 @@
 
 #include "channel/channel.h"
 
-// Follows perf_events_try_inherited_filters, and on the same terms.
-void socket_diagnostics_try_inherited_filters(const struct channel *channel);
-
 // A descriptor, or -1.
 int socket_diagnostics_open(const struct host_facts *host);
 

@@ -27,7 +27,7 @@ void streams_open(struct worker *worker, enum stream_origin origin) {
         strangers_begin_stream(&worker->strangers);
     worker->perf.is_refusal_logged = worker->has_reported_unsampled = worker->has_reported_split =
         false;
-    worker->has_reported_sigprof = false;
+    worker->has_reported_sigprof = worker->has_reported_memory = false;
     worker->has_reported_go = worker->has_reported_heap = worker->has_reported_locks = false;
     split_logs_report(worker, false);
 }
@@ -84,6 +84,16 @@ static void report_refused_locks(struct worker *worker) {
                         "MemoryDenyWriteExecute kept libc's symbols from being redirected");
 }
 
+static void report_unreadable_memory(struct worker *worker) {
+    if (worker->has_reported_memory || worker->own.reader.way != READ_NOT_AT_ALL)
+        return;
+    worker->has_reported_memory = true;
+    recorder_add_notice(
+        worker->recorder, LOG_NOTICE_OTHER,
+        "stacks are cut short or have no names, because the profiler could not read "
+        "the program's memory; let its seccomp filter allow process_vm_readv");
+}
+
 void streams_flush(struct worker *worker) {
     if (!worker->has_reported_go && atomic_load(&worker->channel->sampling->has_go)) {
         worker->has_reported_go = true;
@@ -93,6 +103,7 @@ void streams_flush(struct worker *worker) {
     report_unsampled_threads(worker);
     report_refused_heap(worker);
     report_refused_locks(worker);
+    report_unreadable_memory(worker);
     recorder_flush(worker->recorder);
 }
 

@@ -27,6 +27,7 @@ struct worker {
     bool has_searched_kernel;                   // see timer_clock.h
     bool has_reported_split;                    // between logs, in this stream
     bool has_reported_unsampled;                // threads, in this stream
+    bool has_reported_memory;                   // as unreadable, in this stream
     bool has_reported_sigprof;                  // as taken by the program, in this stream
 };
 

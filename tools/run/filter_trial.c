@@ -1,41 +1,49 @@
 #include "run/filter_trial.h"
 
-#include <fcntl.h>
-#include <poll.h>
+#include <errno.h>
+#include <linux/perf_event.h>
 #include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/perf_trial.h"
 #include "common/proc.h"
 
 // A filter may hand a call to a supervisor, which need not answer.
-enum { PATIENCE_MS = 1000 };
+enum { PATIENCE_SECONDS = 1 };
 
-static bool survives_perf_calls(void) {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
+// Too small a size spares the kernel making an event.
+static bool make_perf_calls(void) {
+    sigset_t none;
+    sigemptyset(&none);
+    if (prctl(PR_SET_DUMPABLE, 0) != 0 || // this child's death must leave no core file
+        signal(SIGALRM, SIG_DFL) == SIG_ERR || sigprocmask(SIG_SETMASK, &none, NULL) != 0)
         return false;
-    char word = 0;
+    alarm(PATIENCE_SECONDS);
+    syscall(SYS_perf_event_open, &(struct perf_event_attr){.size = 1}, gettid(), -1, -1, 0);
+    (void)mmap(NULL, 1, PROT_READ, MAP_SHARED, -1, 0);
+    ioctl(-1, PERF_EVENT_IOC_SET_OUTPUT, -1);
+    return true;
+}
+
+// Filters tend to forbid pipes, and a child's status is lost while SIGCHLD is ignored. So the
+// answer comes through memory.
+static bool survives_perf_calls(void) {
+    bool *answer = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (answer == MAP_FAILED)
+        return false;
     pid_t child = fork();
     if (child == 0) {
-        if (prctl(PR_SET_DUMPABLE, 0) != 0) // its death must leave no core file
-            _exit(1);
-        syscall(SYS_perf_event_open, &PERF_TRIAL_ATTRIBUTES, gettid(), -1, -1, 0);
-        syscall(SYS_process_vm_writev, gettid(), NULL, 0L, NULL, 0L, 0L);
-        perf_trial_make_other_calls(gettid());
-        _exit(write(ends[1], &word, 1) != 1);
+        *answer = make_perf_calls();
+        _exit(0);
     }
-    close(ends[1]);
-    bool has_ended = poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, PATIENCE_MS) > 0;
-    bool has_survived = has_ended && read(ends[0], &word, 1) == 1;
-    close(ends[0]);
-    if (child > 0 && !has_ended)
-        kill(child, SIGKILL);
-    if (child > 0)
-        waitpid(child, NULL, 0);
+    while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+        continue;
+    bool has_survived = *answer;
+    munmap(answer, 1);
     return has_survived;
 }
 

@@ -1,5 +1,5 @@
-// An inherited seccomp filter cannot be read, and the library must not risk the program's life on
-// it. prof-run can risk a child of its own, which is gone before the command starts.
+// An inherited seccomp filter cannot be read. So a child finds out whether recording from outside
+// may use perf events, and is gone before the command starts.
 #ifndef RUN_FILTER_TRIAL_H
 #define RUN_FILTER_TRIAL_H
 

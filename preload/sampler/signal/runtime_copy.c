@@ -32,10 +32,10 @@ static bool gather(void *unused, void *to, size_t bytes, const struct iovec *pie
     for (size_t i = 0; i < count; i++)
         prefetch(pieces[i]);
     prefetch(whole);
-    long copied = atomic_load(&sampling.may_write_to_self)
+    long copied = sampling_may_write_self(&sampling)
                       ? SYS(process_vm_writev, sys_thread_id(), pieces, count, &whole, 1, 0)
                       : -ENOSYS;
-    if (copied < 0 && copied != -EFAULT)
+    if (copied < 0 && copied != -EFAULT && sampling_may_read_self(&sampling))
         copied = SYS(process_vm_readv, sys_thread_id(), &whole, 1, pieces, count, 0);
     return copied == (long)bytes;
 }

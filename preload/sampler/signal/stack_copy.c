@@ -22,7 +22,9 @@ static bool is_readable(uintptr_t address) {
 
 size_t stack_copy_safely(void *to, uintptr_t from, size_t bytes) {
     struct iovec local = {to, bytes}, remote = {(void *)from, bytes};
-    long copied = SYS(process_vm_readv, sys_thread_id(), &local, 1, &remote, 1, 0);
+    long copied = sampling_may_read_self(&sampling)
+                      ? SYS(process_vm_readv, sys_thread_id(), &local, 1, &remote, 1, 0)
+                      : -ENOSYS;
     if (copied >= 0 || copied == -EFAULT)
         return copied < 0 ? 0 : (size_t)copied;
 

@@ -4,6 +4,7 @@
 #include "channel/now.h"
 #include "channel/stamp.h"
 #include "worker/loop.h"
+#include "worker/start/mappings.h"
 
 static const struct stamp stamp STAMP_SECTION = OWN_STAMP;
 
@@ -22,6 +23,7 @@ int main(int argument_count, char **arguments) {
     enum { CALL_WORDS = ARCH_ELF_MACHINE == EM_X86_64 || ARCH_ELF_MACHINE == EM_386 };
     (void)argument_count;
     channel = (const void *)arguments[1];
+    mappings_publish(channel);
     struct launch *launch = channel->launch;
     SYS(set_tid_address, &launch->tid_word); // libc has just named a word of its own
     launch->entry = (uintptr_t)run_thread;

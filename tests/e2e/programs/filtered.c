@@ -35,7 +35,7 @@ static void *install(void *step) {
         CHECK(seccomp_rule_add(filter, SCMP_ACT_KILL_PROCESS, SCMP_SYS(clone), 1,
                                SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_THREAD, 0)) == 0);
     }
-    struct sock_filter code[64];
+    struct sock_filter code[BPF_MAXINSNS];
     int file = memfd_create("filter", MFD_CLOEXEC);
     CHECK(seccomp_export_bpf(filter, file) == 0);
     struct sock_fprog program = {pread(file, code, sizeof code, 0) / sizeof *code, code};

@@ -52,6 +52,7 @@ START_TEST(a_fatal_call_that_we_can_do_without_is_avoided) {
                  {SYS_unshare, AVOID_UNSHARE},
                  {SYS_set_users, AVOID_IDS},
                  {SYS_socket, AVOID_SOCKETS},
+                 {SYS_process_vm_readv, AVOID_READS},
                  {SYS_kill, 0}};
     struct sock_filter steps[] = {LOAD(nr),
                                   BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, cases[_i].call, 0, 1),
@@ -63,7 +64,7 @@ START_TEST(a_fatal_call_that_we_can_do_without_is_avoided) {
 END_TEST
 
 START_TEST(an_optional_call_may_be_refused_but_a_needed_one_may_not) {
-    ck_assert(one_rule_spares(SCMP_ACT_ERRNO(EPERM), SCMP_SYS(process_vm_readv)));
+    ck_assert(one_rule_spares(SCMP_ACT_ERRNO(EPERM), SCMP_SYS(statx)));
     ck_assert(!one_rule_spares(SCMP_ACT_ERRNO(EPERM), SCMP_SYS(timer_create)));
     ck_assert(one_rule_spares(SCMP_ACT_LOG, SCMP_SYS(timer_create)));
 }
@@ -73,7 +74,7 @@ START_TEST(an_optional_call_may_not_be_killed_trapped_traced_or_faked) {
     static const uint32_t actions[] = {SCMP_ACT_KILL_PROCESS, SCMP_ACT_KILL_THREAD, SCMP_ACT_TRAP,
                                        SCMP_ACT_TRACE(1), SCMP_ACT_ERRNO(0)};
     for (int i = 0; i < COUNT_OF(actions); i++)
-        ck_assert_msg(!one_rule_spares(actions[i], SCMP_SYS(process_vm_readv)), "%x", actions[i]);
+        ck_assert_msg(!one_rule_spares(actions[i], SCMP_SYS(statx)), "%x", actions[i]);
 }
 END_TEST
 
@@ -121,7 +122,7 @@ START_TEST(a_filter_with_too_many_paths_is_given_up_on) {
 END_TEST
 
 void add_seccomp_filter_tests(TCase *tests) {
-    tcase_add_loop_test(tests, a_fatal_call_that_we_can_do_without_is_avoided, 0, 5);
+    tcase_add_loop_test(tests, a_fatal_call_that_we_can_do_without_is_avoided, 0, 6);
     tcase_add_test(tests, calls_that_we_never_make_may_be_fatal);
     tcase_add_test(tests, an_optional_call_may_be_refused_but_a_needed_one_may_not);
     tcase_add_test(tests, an_optional_call_may_not_be_killed_trapped_traced_or_faked);
