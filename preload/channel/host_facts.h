@@ -1,5 +1,4 @@
-// What the host says of itself. It writes this while there is no worker, but for the atomics,
-// which a run's first worker sets too.
+// What the host says of itself. It writes this while there is no worker, but for the atomics.
 #ifndef CHANNEL_HOST_FACTS_H
 #define CHANNEL_HOST_FACTS_H
 

@@ -52,16 +52,20 @@ static char *put_number(char *at, uint32_t number) {
     return stpcpy(at, first);
 }
 
-bool filter_status_read(uint32_t pid, struct filter_status *status) {
+bool filter_status_read(const char *path, struct filter_status *status) {
     *status = (struct filter_status){0};
-    char path[PATH_BYTES], *at = stpcpy(path, "/proc/");
-    stpcpy(pid ? put_number(at, pid) : stpcpy(at, "thread-self"), "/status");
     return read_fields(path, (const struct field[]){{"Seccomp:\t", &status->mode},
                                                     {"Seccomp_filters:\t", &status->count},
                                                     {"NoNewPrivs:\t", &status->no_new_privileges},
                                                     {"TracerPid:\t", &status->tracer},
                                                     {"PPid:\t", &status->parent},
                                                     {NULL, NULL}});
+}
+
+bool filter_status_read_parent(const struct filter_status *own, struct filter_status *parent) {
+    char path[PATH_BYTES];
+    stpcpy(put_number(stpcpy(path, "/proc/"), own->parent), "/status");
+    return filter_status_read(path, parent);
 }
 
 // UINT32_MAX when there is no such file, and 0 before Linux 5.14.

@@ -13,8 +13,9 @@ struct filter_status {
     uint32_t no_new_privileges, tracer, parent;
 };
 
-// `pid` is 0 for the calling thread. False without /proc.
-bool filter_status_read(uint32_t pid, struct filter_status *status);
+// From a thread's file `status`. False without /proc.
+bool filter_status_read(const char *path, struct filter_status *status);
+bool filter_status_read_parent(const struct filter_status *own, struct filter_status *parent);
 
 // False when the next child could be the first in a new namespace of pids.
 bool filter_status_shares_pids_with_children(void);

@@ -25,7 +25,7 @@ static bool may_have_child(const struct filter_status *own) {
 
 static bool has_parent_forked_under(const struct filter_status *own) {
     struct filter_status parent;
-    return own->parent && filter_status_read(own->parent, &parent) && parent.count == own->count;
+    return filter_status_read_parent(own, &parent) && parent.count == own->count;
 }
 
 // Some sandboxes allow threads and kill for a fork. It is none of those if the parent has forked
@@ -115,7 +115,7 @@ bool filter_trial_spares_us(void) {
     if (is_descendant && run_has_met_filters())
         return true;
     struct filter_status own;
-    bool is_read = filter_status_read(0, &own);
+    bool is_read = filter_status_read("/proc/thread-self/status", &own);
     if (own.count == 0)
         atomic_store(&sampling.may_have_unknown_filter, false);
     if (own.count == 0 && (own.mode || !is_read))

@@ -57,9 +57,8 @@ static char known_filters_letter(void) {
     return (char)('0' + MIN(atomic_load(&host.known_filters), (uint32_t)('Z' - '0')));
 }
 
-static void format(char *entry, char standing, const uint64_t values[FIELD_COUNT]) {
-    char *at = stpcpy(entry, RUN_VARIABLE "=");
-    *at++ = standing;
+// What follows the standing. Other threads may read the entry while this brings it up to date.
+static void format_facts(char *at, const uint64_t values[FIELD_COUNT]) {
     *at++ = (char)('0' + (atomic_load(&host.avoided_calls) & LETTER_MASK));
     *at++ = known_filters_letter();
     *at++ = ':';
@@ -72,6 +71,12 @@ static void format(char *entry, char standing, const uint64_t values[FIELD_COUNT
         *at++ = ':';
     }
     stpcpy(at, published_pattern);
+}
+
+static void format(char *entry, char standing, const uint64_t values[FIELD_COUNT]) {
+    char *at = stpcpy(entry, RUN_VARIABLE "=");
+    *at++ = standing;
+    format_facts(at, values);
 }
 
 // 0 when PROFILE_OUT is unset, which keeps a descendant in its run.
@@ -276,7 +281,7 @@ void run_after_fork(void) {
     if (!atomic_load(&host.known_filters))
         return;
     fields[FIELD_PUBLISHER_PID] = (uint64_t)host.process.pid;
-    format(child_entry, *standing_letter, fields);
+    format_facts(standing_letter + 1, fields);
 }
 
 void run_set_standing(enum run_standing standing) {
@@ -287,7 +292,7 @@ void run_set_standing(enum run_standing standing) {
 void run_avoid_calls(unsigned calls) {
     avoid(calls);
     if (library_name) // it has been published
-        format(child_entry, *standing_letter, fields);
+        format_facts(standing_letter + 1, fields);
 }
 
 void run_know_filters(uint32_t count) { atomic_store(&host.known_filters, count); }

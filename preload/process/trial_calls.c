@@ -107,13 +107,14 @@ static void make_call(int number) {
     }
 }
 
-#define TRY(name, functions) (progress->call = #name, make_call(SYS_##name));
+#define TRY(name) (progress->call = #name, make_call(SYS_##name))
+#define TRY_ROW(name, functions) TRY(name);
 
 // The parent reaps this child and says what has killed it, so their calls come first.
 static void make_first_calls(struct trial_progress *progress) {
     progress->call = "prlimit64";
     forgo_core_file();
-    TRY(write, )
+    TRY(write);
     progress->may_write = true;
     progress->call = "rt_sigprocmask";
     sys_change_mask(SIG_BLOCK, ALL_SIGNALS); // so that no handler of the host's runs here
@@ -123,12 +124,19 @@ static void make_first_calls(struct trial_progress *progress) {
     progress->call = "prctl";
     SYS(prctl, PR_SET_DUMPABLE, 0);
     limit_life(progress);
-    TRY(statx, ) TRY(ppoll, ) TRY(rt_sigpending, ) TRY(rt_sigtimedwait, ) progress->may_say = true;
+    TRY(statx);
+    TRY(ppoll);
+    TRY(rt_sigpending);
+    TRY(rt_sigtimedwait);
+    progress->may_say = true;
 }
 
 static void make_unavoidable_calls(struct trial_progress *progress) {
     static const int unnamed[] = {ARCH_NEEDED_CALLS ARCH_LEGACY_CALLS};
-    NEEDED_CALLS(TRY) OPTIONAL_CALLS(TRY) TRY(file_system_status, ) progress->call = NULL;
+    NEEDED_CALLS(TRY_ROW)
+    OPTIONAL_CALLS(TRY_ROW)
+    TRY(file_system_status);
+    progress->call = NULL;
     for (size_t i = 0; i < sizeof unnamed / sizeof *unnamed; i++)
         make_call(unnamed[i]);
     return_from_handler();
@@ -137,7 +145,7 @@ static void make_unavoidable_calls(struct trial_progress *progress) {
 #define TRY_GROUP(name, bit, CALLS) \
     if (!(skipped & (bit))) {       \
         progress->group = (bit);    \
-        CALLS(TRY)                  \
+        CALLS(TRY_ROW)              \
     }
 
 void trial_calls_make(unsigned skipped, struct trial_progress *progress) {

@@ -140,10 +140,12 @@ int memory_locks_lock_all(int flags) {
     if ((result != 0 && errno != ENOMEM) || !presence_is_active() || atomic_load(&has_given_up) ||
         SYS(prlimit64, 0, RLIMIT_MEMLOCK, NULL, &limit) != 0 || limit.rlim_cur == RLIM64_INFINITY)
         return result;
+    signal_set mask = sys_change_mask(SIG_BLOCK, ALL_SIGNALS);
     bool has_gate = lock_acquire(&sampling.gate); // so that the worker maps nothing meanwhile
     bool is_locked = leave_ours_out(result == 0, flags, limit.rlim_cur);
-    if (has_gate && lock_is_mine(&sampling.gate))
+    if (has_gate)
         lock_release(&sampling.gate);
+    sys_change_mask(SIG_SETMASK, mask);
     if (!is_locked)
         return result;
     errno = saved_errno;

@@ -5,9 +5,18 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-// The kernel refuses this to a process that has changed its user.
+// The kernel refuses this to a process that has changed its user. Under an emulator, the file may
+// have other addresses than the program.
 static bool open_file(struct own_reader *reader) {
-    return (reader->descriptors[0] = open("/proc/thread-self/mem", O_RDONLY | O_LARGEFILE)) >= 0;
+    int file = reader->descriptors[0] = open("/proc/thread-self/mem", O_RDONLY | O_LARGEFILE);
+    uintptr_t seen = 0, address = (uintptr_t)&reader->channel;
+    if (file < 0)
+        return false;
+    if (pread64(file, &seen, sizeof seen, (off64_t)address) > 0 &&
+        seen == (uintptr_t)reader->channel)
+        return true;
+    close(file);
+    return false;
 }
 
 static enum reading_way way_without_call(struct own_reader *reader) {

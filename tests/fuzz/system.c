@@ -11,6 +11,7 @@
 #include "common/log/chunk.h"
 #include "fuzz/bpf.h"
 #include "fuzz/support.h"
+#include "process/filter_status.h"
 #include "process/seccomp_filter.h"
 #include "recorder/jit/dump.h"
 #include "recorder/modules/image_file.h"
@@ -120,6 +121,9 @@ static void read_proc_text(struct fuzz_bytes text) {
     proc_status_in(plain.proc_folder, &status);
     struct thread_rights rights;
     FUZZ_REQUIRE(!thread_rights_read(1, &rights) || rights.list_count <= MOST_IDS);
+
+    struct filter_status filters;
+    FUZZ_REQUIRE(filter_status_read(proc_file, &filters));
 
     read_subjects();
 

@@ -41,7 +41,7 @@ def run_line(line, rule, programs, log):
 
 
 def check_whole_profile(line, rule, programs, log):
-    result = run_line(f"{line} APP 40", rule, programs, log)
+    result = run_line(f"{line} APP 150", rule, programs, log)
     assert (result.returncode, result.stderr) == (0, "") and list(log.parent.iterdir()) == [log]
     stacks = Profile(log).stacks()
     assert time_in(stacks, "main", "count") > 0 < time_in(stacks, "in_coroutine", "count")
@@ -72,13 +72,14 @@ def test_no_single_call_is_fatal(programs, log):
     """But for clone3, by which the trial starts."""
     tried = 0
     for call in sorted(listed_calls() | {"fstatfs", "wait4"}):
-        result = run_line("FILTER RULE -- PRELOAD APP 4", f"kill={call}", programs, log)
+        result = run_line("FILTER RULE -- PRELOAD APP 12", f"kill={call}", programs, log)
         if result.returncode == 0:
             tried += 1
             is_explained = "runs unprofiled" in result.stderr or call == "write"
             assert [file.name for file in log.parent.iterdir()] == [log.name] * (not is_explained)
         else:
-            assert run_line("FILTER RULE -- env APP", f"kill={call}", programs, log).returncode, call
+            unprofiled = run_line("FILTER RULE -- env APP", f"kill={call}", programs, log)
+            assert unprofiled.returncode != 0, call
         for file in log.parent.iterdir():
             file.unlink()
     assert tried > 50
@@ -93,7 +94,7 @@ def test_a_needed_call_is_named_once_for_a_whole_tree(programs, log):
 
 @pytest.mark.needs("root")
 def test_memory_that_cannot_be_read_in_any_way_is_explained(programs, log):
-    result = run_line("FILTER RULE -- PRELOAD APP 40 as-nobody", LISTS["~@ipc"], programs, log)
+    result = run_line("FILTER RULE -- PRELOAD APP 150 as-nobody", LISTS["~@ipc"], programs, log)
     assert result.returncode == 0 and "could not read" in str(Profile(log).info()["warnings"])
 
 
