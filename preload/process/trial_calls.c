@@ -135,7 +135,8 @@ static void make_unavoidable_calls(struct trial_progress *progress) {
     static const int unnamed[] = {ARCH_NEEDED_CALLS ARCH_LEGACY_CALLS};
     NEEDED_CALLS(TRY_ROW)
     OPTIONAL_CALLS(TRY_ROW)
-    TRY(file_system_status);
+    progress->call = "fstatfs";
+    make_call(SYS_file_system_status);
     progress->call = NULL;
     for (size_t i = 0; i < sizeof unnamed / sizeof *unnamed; i++)
         make_call(unnamed[i]);

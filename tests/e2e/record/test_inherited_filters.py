@@ -68,6 +68,7 @@ def test_prof_run_works_under_a_filter_against_reading_memory(programs, log):
     check_whole_profile("FILTER RULE -- RUN", LISTS["firejail"], programs, log)
 
 
+@pytest.mark.needs("no-seccomp")
 def test_no_single_call_is_fatal(programs, log):
     """But for clone3, by which the trial starts."""
     tried = 0
@@ -86,15 +87,16 @@ def test_no_single_call_is_fatal(programs, log):
 
 
 def test_a_needed_call_is_named_once_for_a_whole_tree(programs, log):
-    result = run_line("FILTER RULE -- PRELOAD FILTER spawn -- APP 4", "trap=timer_create", programs,
-                      log)
+    line = "FILTER RULE spawn -- PRELOAD FILTER spawn -- APP 4"
+    result = run_line(line, "trap=timer_create", programs, log)
     assert result.returncode == 0 and not log.exists()
     assert result.stderr.count("\n") == 1 and "kills for timer_create" in result.stderr
 
 
 @pytest.mark.needs("root")
 def test_memory_that_cannot_be_read_in_any_way_is_explained(programs, log):
-    result = run_line("FILTER RULE -- PRELOAD APP 150 as-nobody", LISTS["~@ipc"], programs, log)
+    line = "FILTER RULE spawn -- PRELOAD APP 150 as-nobody"
+    result = run_line(line, LISTS["~@ipc"], programs, log)
     assert result.returncode == 0 and "could not read" in str(Profile(log).info()["warnings"])
 
 
