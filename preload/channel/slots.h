@@ -23,6 +23,9 @@
 
 enum slot_state { SLOT_FREE, SLOT_CLAIMED, SLOT_LIVE, SLOT_ENDED };
 
+// See sampler/shared_stacks.h.
+enum stack_sharing { STACK_PRIVATE, STACK_BEING_SHARED, STACK_SHARED };
+
 enum { SAMPLE_RING_BYTES = 32 * 1024, CALL_RING_BYTES = 256 * 1024, SLOTS_PER_GROUP = 63 };
 
 // What a new thread needs in order to run the host's function.
@@ -68,7 +71,8 @@ struct slot {
     // Each is set before the thread looks whether a recording runs. Whoever ends one does the
     // reverse, and may then count on the settings, the pool and the rings being left alone.
     _Atomic bool is_in_handler, is_in_call;
-    _Atomic bool takes_sigprof; // the host's own SIGPROF may be handed to it
+    _Atomic uint8_t stack_sharing; // enum stack_sharing
+    _Atomic bool takes_sigprof;    // the host's own SIGPROF may be handed to it
     // Signals that tell it of one: counted before they are sent, after that, and once they came.
     _Atomic uint32_t offers_begun, offers_sent, offers_settled;
 

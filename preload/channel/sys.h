@@ -80,6 +80,9 @@ static inline void sys_wake(_Atomic uint32_t *word) {
     SYS(futex, word, FUTEX_WAKE_PRIVATE, INT32_MAX);
 }
 
+// For madvise. Since Linux 6.13 a guard page need not cost a mapping of its own.
+enum { ADVISE_GUARD_INSTALL = 102 };
+
 // For a call that returns an address, which may look negative.
 static inline bool sys_is_error(long result) { return result < 0 && result > -4096; }
 

@@ -35,10 +35,11 @@ static void *function_in(const struct link_map *module, const char *name) {
                                                        : NULL;
 }
 
+// Our own hooks pass their calls to heap mode by themselves.
 static const struct link_map *library_after(const struct link_map *module, const char *name) {
     do
         module = module->l_next;
-    while (module && !symbol_in(module, name));
+    while (module && (!symbol_in(module, name) || module == exports_own_module()));
     return module;
 }
 

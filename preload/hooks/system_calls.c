@@ -26,6 +26,7 @@
 #include "sampler/next.h"
 #include "sampler/presence.h"
 #include "sampler/sampler.h"
+#include "sampler/shared_stacks.h"
 #include "sampler/signal/host_stack.h"
 #include "sampler/signal/stack_copy.h"
 
@@ -367,6 +368,7 @@ EXPORT long syscall(long number, ...) {
         return locks_are_installed()
                    ? futex_calls_make(pass_on, number, a, __builtin_return_address(0))
                    : pass_on(number, a);
+    shared_stacks_before_call(number, (uintptr_t)a[0], (uintptr_t)a[1], (int)a[2]);
     if (mappings_are_changed_by(number) && !heap_is_allocator(__builtin_return_address(0)))
         return mappings_make_call(pass_on, number, a);
     return make_call(number, a);

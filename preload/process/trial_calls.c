@@ -87,6 +87,7 @@ static void make_call(int number) {
         SYS(madvise, 0, 0, MADV_NOHUGEPAGE);
         SYS(madvise, 0, 0, MADV_WIPEONFORK);
         SYS(madvise, 0, 0, MADV_DONTDUMP);
+        SYS(madvise, 0, 0, ADVISE_GUARD_INSTALL);
         break;
     case SYS_perf_event_open:
         set_up_perf_event();

@@ -25,9 +25,6 @@ enum {
     DEFAULT_SIGNAL_FRAME_BYTES = 3584,
 
     SPARE_STACKS = 16,
-
-    // Since Linux 6.13 a guard page need not cost a mapping of its own.
-    ADVISE_GUARD_INSTALL = 102,
 };
 
 static size_t tick_bytes;

@@ -64,6 +64,10 @@
     X(_longjmp)                          \
     X(siglongjmp)                        \
     X(__longjmp_chk)                     \
+    X(munmap)                            \
+    X(mprotect)                          \
+    X(pkey_mprotect)                     \
+    X(madvise)                           \
     X(mlockall)                          \
     X(confstr)                           \
     X(fopen)                             \

@@ -110,7 +110,9 @@ static void enter(struct slot *slot, uint64_t cpu_base_ns) {
     slot->facts.start_cpu_ns = is_wall_mode ? sys_clock_ns(sys_thread_clock(0, CPU_EXACT)) : 0;
     slot->facts.cpu_base_ns = cpu_base_ns;
     atomic_store(&slot->facts.final_cpu_ns, 0);
-    slot->facts.stack = this_thread.stack;
+    // shared_stacks.c may still be looking at the slot's last thread.
+    __atomic_store_n(&slot->facts.stack.lowest, this_thread.stack.lowest, __ATOMIC_RELAXED);
+    __atomic_store_n(&slot->facts.stack.top, this_thread.stack.top, __ATOMIC_RELAXED);
     runtime_thread_init(&slot->facts.runtime, (uintptr_t)pthread_self());
     atomic_store(&slot->wants_perf, false);
     atomic_store(&slot->is_in_crowd, false);
@@ -119,6 +121,7 @@ static void enter(struct slot *slot, uint64_t cpu_base_ns) {
     atomic_store(&slot->facts.excluded_ns, 0);
     atomic_store(&slot->facts.heartbeat_ns, 0);
     atomic_store(&slot->is_in_call, false);
+    atomic_store(&slot->stack_sharing, STACK_PRIVATE);
     atomic_store(&slot->facts.labels, this_thread.labels);
     this_thread.may_not_have_labels = false;
     this_thread.ticks.clock_epoch = atomic_load(&slot->clock_epoch);

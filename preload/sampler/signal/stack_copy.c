@@ -40,7 +40,8 @@ size_t stack_copy_safely(void *to, uintptr_t from, size_t bytes) {
 // The host may have put a guard page or a protection key anywhere in its own stack, by calls that
 // no hook sees. So each page is tried before each copy, which costs less than a copy by the kernel.
 static bool is_all_readable(uintptr_t start, size_t bytes) {
-    if (!is_on_own_stack(start) || memcheck_forbids_probes())
+    if (!is_on_own_stack(start) || memcheck_forbids_probes() ||
+        atomic_load(&this_thread.slot->stack_sharing) != STACK_PRIVATE)
         return false;
     // A read across a boundary tries two pages.
     uintptr_t page = page_of(start), last = page_of(start + bytes - 1);
