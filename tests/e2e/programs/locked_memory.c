@@ -1,8 +1,10 @@
 // locked_memory early|late: locks all of its memory as an ordinary user, before or after it has
 // given the profiler more names of generated code than the limit has room for.
+// locked_memory LIBRARY SCRIPT: loads that Python only after it has asked for locked memory.
 #include "support/burn.h"
 #include "support/privileges.h"
 
+#include <dlfcn.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -39,10 +41,21 @@ static void run_named_code(void (*code)(long)) {
     CHECK(status_kib("VmSize:") >= start_kib + LIMIT_KIB);
 }
 
+// The interpreter would not fit into the limit.
+static int run_python(const char *library, const char *script) {
+    CHECK(mlockall(MCL_FUTURE) == 0 && munlockall() == 0);
+    void *python = dlopen(library, RTLD_NOW | RTLD_GLOBAL);
+    CHECK(python);
+    ((void (*)(void))dlsym(python, "Py_Initialize"))();
+    return ((int (*)(const char *))dlsym(python, "PyRun_SimpleString"))(script);
+}
+
 int main(int argc, char **argv) {
-    CHECK(argc == 2);
+    CHECK(argc >= 2);
     rlim_t limit = (rlim_t)LIMIT_KIB * KIB;
     CHECK(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){limit, limit}) == 0);
+    if (argc > 2)
+        return run_python(argv[1], argv[2]);
     if (geteuid() == 0)
         become_lone_user();
     void *code = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
