@@ -25,6 +25,8 @@
 #include "sampler/memory_locks.h"
 #include "sampler/next.h"
 #include "sampler/presence.h"
+#include "sampler/sampler.h"
+#include "sampler/shared_stacks.h"
 #include "sampler/signal/host_stack.h"
 #include "sampler/signal/stack_copy.h"
 
@@ -50,7 +52,10 @@ static enum effect effect_of_filter(uintptr_t address) {
         return EFFECT_NONE;
     if (!seccomp_filter_spares_us(&filter))
         return seccomp_filter_spares_relays(&filter) ? EFFECT_ENDS_RECORDING : EFFECT_MAY_KILL_US;
-    run_avoid_calls(seccomp_filter_calls_to_avoid(&filter));
+    unsigned avoided = seccomp_filter_calls_to_avoid(&filter);
+    run_avoid_calls(avoided);
+    if ((avoided & (AVOID_READS | AVOID_WRITES)) && presence_is_active())
+        sampler_await_other_handlers();
     return EFFECT_KNOWN_FILTER;
 }
 
@@ -363,6 +368,7 @@ EXPORT long syscall(long number, ...) {
         return locks_are_installed()
                    ? futex_calls_make(pass_on, number, a, __builtin_return_address(0))
                    : pass_on(number, a);
+    shared_stacks_before_call(number, (uintptr_t)a[0], (uintptr_t)a[1], (int)a[2]);
     if (mappings_are_changed_by(number) && !heap_is_allocator(__builtin_return_address(0)))
         return mappings_make_call(pass_on, number, a);
     return make_call(number, a);
