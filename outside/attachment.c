@@ -5,13 +5,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/syscall.h>
 
 #include "common/environment.h"
 #include "common/settings/launch.h"
 #include "common/settings/reading.h"
 #include "outside/logs.h"
 #include "outside/process/now.h"
+#include "outside/process/trial.h"
 #include "outside/refusals.h"
 #include "recorder/modules/modules.h"
 #include "tools/base/message.h"
@@ -74,9 +78,19 @@ static int open_events(struct session *session, struct member *member) {
     return opening.error;
 }
 
+// Too small a size spares the kernel making an event.
+static int make_perf_calls(void) {
+    syscall(SYS_perf_event_open, &(struct perf_event_attr){.size = 1}, 0, -1, -1, 0);
+    (void)mmap(NULL, 1, PROT_READ, MAP_SHARED, -1, 0);
+    ioctl(-1, PERF_EVENT_IOC_SET_OUTPUT, -1);
+    return 0;
+}
+
 static int try_perf(struct session *session, struct member *member) {
+    static _Atomic int filter_error = UNTRIED;
     const struct outside_order *order = session->order;
-    if (!order->may_use_perf)
+    if (session->settings.clock != CLOCK_CHOICE_PERF &&
+        trial_once(&filter_error, make_perf_calls) != 0)
         return EPERM;
     int error = session->rings.count
                     ? 0

@@ -16,8 +16,7 @@ struct outside_order {
     // The one process is a command that has the preload. Only those programs in its tree are
     // recorded that the library cannot record, and from their start.
     bool is_beside_preload;
-    bool awaits_exec;  // and the command is known to be such a program, so it waits for us
-    bool may_use_perf; // no seccomp filter would kill us for it
+    bool awaits_exec; // and the command is known to be such a program, so it waits for us
     bool is_quiet;
 
     // A socket. Each byte that comes is a toggle, and its end ends the recording. With

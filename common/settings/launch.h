@@ -46,9 +46,6 @@ enum launch_field {
     LAUNCH_RUN_ID,
     LAUNCH_START_UNIX_NS,
     LAUNCH_START_MONOTONIC_NS,
-    LAUNCH_PID,           // prof-run's
-    LAUNCH_KNOWN_FILTERS, // how many seccomp filters it is under, if they spare perf events; or 0
-    LAUNCH_WORD_BYTES,    // a filter has other rules for 32-bit programs
     LAUNCH_FIELD_COUNT,
 };
 

@@ -48,18 +48,11 @@ static int ask_for_nothing(void) {
     return 0;
 }
 
-// An older seccomp filter may kill for the call.
-static bool may_resolve_in_root(void) {
-    static _Atomic int error = -1;
-    if (error < 0)
-        error = trial_of(ask_for_nothing);
-    return error == 0;
-}
-
 // Returns a descriptor that only marks the place.
 static int find(const struct root *root, const char *path, int flags) {
     path = without_prefix(root, path);
-    if (!may_resolve_in_root())
+    static _Atomic int filter_error = UNTRIED; // an older one may kill for openat2
+    if (trial_once(&filter_error, ask_for_nothing) != 0)
         return descend(root->descriptor, path);
     struct open_how how = {.flags = (unsigned)(O_PATH | O_CLOEXEC | flags),
                            .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};

@@ -6,4 +6,8 @@
 // if that is killed. Otherwise returns 0.
 int trial_of(int (*call)(void));
 
+// The same, but the first answer is kept.
+enum { UNTRIED = -1 };
+int trial_once(_Atomic int *answer, int (*call)(void));
+
 #endif

@@ -1,12 +1,16 @@
 // Hooks on libc's calls that change credentials, namespaces, mounts or the root folder.
+#include <errno.h>
 #include <grp.h>
 #include <sched.h>
 #include <sys/fsuid.h>
 #include <sys/mount.h>
 #include <unistd.h>
 
+#include "common/environment.h"
+#include "common/settings/launch.h"
 #include "process/rights.h"
 #include "sampler/next.h"
+#include "sampler/presence.h"
 
 // libc has these but does not declare them.
 int capset(void *header, const void *sets);
@@ -67,9 +71,26 @@ DEFINE_HOOK(mount,
             (const char *source, const char *target, const char *type, unsigned long flags,
              const void *options),
             (source, target, type, flags, options))
-DEFINE_HOOK(umount, (const char *target), (target))
-DEFINE_HOOK(umount2, (const char *target, int flags), (target, flags))
 DEFINE_HOOK(chroot, (const char *root), (root))
 DEFINE_HOOK(pivot_root, (const char *new_root, const char *old_root), (new_root, old_root))
 DEFINE_HOOK(unshare, (int flags), (flags))
 DEFINE_HOOK(setns, (int descriptor, int kind), (descriptor, kind))
+
+// prof-run keeps the files of a program that it records from outside until it has noticed its end.
+static int unmount(const char *target, int flags) {
+    enum { MOST_TRIES = 30, PAUSE_NS = 10 * 1000 * 1000 };
+    int saved_errno = errno, result;
+    bool is_aside = rights_step_aside();
+    for (int tries = 1;
+         (result = NEXT(umount2)(target, flags)) != 0 && errno == EBUSY && tries < MOST_TRIES &&
+         presence_is_active() && environment_find(environ, LAUNCH_VARIABLE);
+         tries++) {
+        sys_sleep(PAUSE_NS);
+        errno = saved_errno;
+    }
+    rights_come_back(is_aside);
+    return result;
+}
+
+EXPORT int umount(const char *target) { return unmount(target, 0); }
+EXPORT int umount2(const char *target, int flags) { return unmount(target, flags); }

@@ -114,7 +114,6 @@
     X(initgroups)                        \
     X(capset)                            \
     X(mount)                             \
-    X(umount)                            \
     X(umount2)                           \
     X(chroot)                            \
     X(pivot_root)                        \

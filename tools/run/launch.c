@@ -69,8 +69,7 @@ static const char *anchored(const char *pattern) {
     return raw_format("%s%s%s", quoted, folder[1] ? "/" : "", pattern);
 }
 
-void launch_init(struct launch *launch, const char *library, const char *log_pattern,
-                 uint64_t known_filters) {
+void launch_init(struct launch *launch, const char *library, const char *log_pattern) {
     *launch = (struct launch){.start_monotonic_ns = clock_ns(CLOCK_MONOTONIC)};
     uint64_t unix_ns = launch->start_unix_ns = clock_ns(CLOCK_REALTIME);
     if (getrandom(&launch->run_id, sizeof launch->run_id, GRND_NONBLOCK) < 0 || !launch->run_id)
@@ -83,9 +82,8 @@ void launch_init(struct launch *launch, const char *library, const char *log_pat
     if (outer_run && outer_run[0] != SEALED_LETTER)
         put(environment, RUN_VARIABLE, NULL);
     put(environment, LAUNCH_VARIABLE,
-        raw_format("%" PRIx64 ":%" PRIx64 ":%" PRIx64 ":%x:%" PRIx64 ":%zx:", launch->run_id,
-                   unix_ns, launch->start_monotonic_ns, (unsigned)getpid(), known_filters,
-                   sizeof(void *)));
+        raw_format("%" PRIx64 ":%" PRIx64 ":%" PRIx64 ":", launch->run_id, unix_ns,
+                   launch->start_monotonic_ns));
     put(environment, SETTING_PREFIX "OUT", anchored(log_pattern));
     if (library)
         add_preload(environment, library);

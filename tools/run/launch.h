@@ -12,8 +12,7 @@ struct launch {
 };
 
 // `library` may be NULL, for a command that must not get the preload.
-void launch_init(struct launch *launch, const char *library, const char *log_pattern,
-                 uint64_t known_filters);
+void launch_init(struct launch *launch, const char *library, const char *log_pattern);
 void launch_deinit(struct launch *launch);
 
 #endif

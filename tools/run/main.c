@@ -5,11 +5,9 @@
 #include <unistd.h>
 
 #include "base/utf8.h"
-#include "common/proc.h"
 #include "run/attach.h"
 #include "run/command.h"
 #include "run/ending.h"
-#include "run/filter_trial.h"
 #include "run/installation.h"
 #include "run/launch.h"
 #include "run/logs.h"
@@ -52,30 +50,24 @@ struct job {
     const char *library; // NULL when the command must not get the preload
     bool is_explained;   // the user has been told why the command cannot be profiled
     bool is_readable, is_interrupted, needs_outside;
-    uint64_t known_filters;
     word_array logs;
 };
 
-static struct outside_order order_for(const struct options *options, const struct launch *launch,
-                                      uint64_t known_filters) {
-    uint64_t filters = 0;
-    proc_status_number(PROC_SELF.process, "Seccomp_filters", 10, &filters);
+static struct outside_order order_for(const struct options *options, const struct launch *launch) {
     return (struct outside_order){
         .run = {launch->run_id, launch->start_unix_ns, launch->start_monotonic_ns},
         .environment = (char *const *)launch->environment.items,
         .pids = options->pids.items,
         .pid_count = options->pids.count,
         .is_beside_preload = options->pids.count == 0,
-        .may_use_perf = filters == 0 || known_filters > 0 || options->has_chosen_clock,
         .is_quiet = options->is_quiet,
     };
 }
 
 static int attach(const struct options *options, const char *dump, bool is_readable) {
     struct launch launch;
-    launch_init(&launch, NULL, options->log_pattern, 0);
-    uint64_t known_filters = options->has_chosen_clock ? 0 : filter_trial_run();
-    bool is_done = attach_run(order_for(options, &launch, known_filters), options->toggle);
+    launch_init(&launch, NULL, options->log_pattern);
+    bool is_done = attach_run(order_for(options, &launch), options->toggle);
     word_array logs = {0};
     logs_find(options->log_pattern, launch.run_id, &logs);
     if (logs.count > 0) {
@@ -93,10 +85,10 @@ static int attach(const struct options *options, const char *dump, bool is_reada
 static int run_once(struct job *job, uint32_t number) {
     const char *pattern = repeat_log_pattern(job->options, number);
     struct launch launch;
-    launch_init(&launch, job->library, pattern, job->known_filters);
+    launch_init(&launch, job->library, pattern);
     if (job->options->repeats)
         repeat_rewind_input();
-    struct outside_order order = order_for(job->options, &launch, job->known_filters);
+    struct outside_order order = order_for(job->options, &launch);
     order.awaits_exec = job->needs_outside;
     struct child_end end =
         command_run(job->options->command, order, job->options->toggle, &job->is_interrupted);
@@ -132,7 +124,6 @@ int main(int argument_count, char **arguments) {
     struct job job = {&options, obstacle.forbids_preload ? NULL : library,
                       obstacle.explanation != NULL, .is_readable = is_readable,
                       .needs_outside = obstacle.needs_outside};
-    job.known_filters = options.has_chosen_clock ? 0 : filter_trial_run();
     uint32_t runs = 0;
     int status;
     do

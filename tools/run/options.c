@@ -204,7 +204,6 @@ void options_init(struct options *options, int argument_count, char **arguments)
     options->log_pattern =
         ending ? raw_format("%.*s" LOG_ENDING, (int)(ending - pattern), pattern) : pattern;
     options->starts_later = is_set("start", &scratch.start_ns);
-    options->has_chosen_clock = is_set("clock", &scratch.clock);
     options->toggle = is_set("toggle", &scratch.toggle) ? (int)scratch.toggle : 0;
     if (options->pids.count > 0)
         check_attaching(options);

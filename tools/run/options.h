@@ -19,8 +19,7 @@ struct options {
     uint32_t repeats;          // 0 without --repeat
     int toggle;                // the signal, or 0
     bool wants_report, skips_embedding, is_quiet;
-    bool has_chosen_clock; // and not `auto`
-    bool starts_later;     // after a delay, or when the program or a signal says so
+    bool starts_later; // after a delay, or when the program or a signal says so
 };
 
 // Ends the program on wrong usage, and after --help or --version.

@@ -203,6 +203,15 @@ def test_root_records_a_setuid_program(programs, log):
         assert time_in(record_rest(target, later).stacks(), "in_thread") > 0
 
 
+@pytest.mark.needs("root", "namespaces")
+def test_a_static_programs_file_system_can_be_unmounted_at_its_end(programs, tmp_path, log):
+    (tmp_path / "mounted").mkdir()
+    succeed([RUN, "-o", log, "unshare", "--mount", "sh", "-ec",
+             f"mount -t tmpfs none mounted; cp {programs}/static mounted; "
+             "mounted/static nap=0.5 burn=0.05; umount mounted"], cwd=tmp_path)
+    assert time_in(Profile(log).stacks(), "take_step", "burn") > 0
+
+
 def test_prof_run_does_not_wait_for_ever_for_its_recorder(programs, log):
     with ready(RUN, "-o", log, programs / "dynamic", "ready", stderr=subprocess.PIPE) as command:
         wait_until(lambda: "outside-rec\n" in map(name_of, children_of(command.pid)))
