@@ -20,4 +20,14 @@ static inline uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t lengt
     return hash_number(hash, length);
 }
 
+// Faster for names, whose odd bytes it takes at once. Its results stay within the process.
+static inline uint64_t hash_name(uint64_t hash, const void *bytes, size_t length) {
+    typedef uint64_t __attribute__((aligned(1), may_alias)) unaligned_word;
+    if (length < 8)
+        return hash_bytes(hash, bytes, length);
+    uint64_t last = *(const unaligned_word *)((const uint8_t *)bytes + length - 8);
+    return hash_number(hash_number(hash_bytes(hash, bytes, (length - 1) & ~(size_t)7), last),
+                       length);
+}
+
 #endif

@@ -37,13 +37,21 @@ struct caller {
     void *thread; // as whoever drives the recorder knows it, or NULL
     uint64_t key; // or 0
     uint32_t module_generation;
-    uint32_t address_count;
+    uint16_t address_count;
+    uint16_t has_runtime : 1;    // see caller_address_bytes
+    uint16_t runtime_depth : 15; // how many of its frames were read for this event
 };
 
 struct calling_event {
     struct event head;
     struct caller caller;
 };
+
+// Where a stack runs through a language runtime, each address has its frame's stack pointer in a
+// second array. The runtime's frames come after that, if there are any.
+static inline size_t caller_address_bytes(const struct caller *caller) {
+    return ((size_t)caller->address_count << caller->has_runtime) * sizeof(uintptr_t);
+}
 
 struct allocation_event {
     struct calling_event call;

@@ -10,6 +10,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "common/hash.h"
+
 enum {
     MOST_RUNTIME_FRAMES = 2048,
     MOST_RUNTIME_TEXT_BYTES = 60 * 1024,
@@ -48,6 +50,22 @@ static inline const char *runtime_frames_text(const struct runtime_frames *frame
 static inline size_t runtime_frames_bytes(const struct runtime_frames *frames) {
     return sizeof *frames + frames->count * sizeof *frames->frames +
            ((frames->text_bytes + 7U) & ~7U);
+}
+
+// Never 0, also for NULL. Of the anchors it takes only which frames share one, so that it is the
+// same in every thread.
+static inline uint64_t runtime_frames_hash(const struct runtime_frames *frames) {
+    if (!frames)
+        return 1;
+    uint64_t hash = hash_bytes(frames->is_cut, runtime_frames_text(frames), frames->text_bytes);
+    for (size_t i = 0; i < frames->count; i++) {
+        const struct runtime_frame *frame = &frames->frames[i];
+        size_t start = offsetof(struct runtime_frame, line);
+        hash = hash_bytes(hash + (i > 0 && frame->anchor == frame[-1].anchor),
+                          (const char *)frame + start,
+                          offsetof(struct runtime_frame, file) + sizeof frame->file - start);
+    }
+    return hash + (hash == 0);
 }
 
 // How a runtime finds a thread. All but `handle` is what earlier reads left for later ones, and is

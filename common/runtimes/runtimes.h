@@ -14,6 +14,7 @@ enum runtime_kind { RUNTIMES(RUNTIME_KIND) };
 // All that reading needs. It holds no pointer into the memory of whoever made it.
 struct runtime {
     uint32_t kind; // enum runtime_kind
+    struct address_range module;
     union {
 #define RUNTIME_LAYOUT(name) struct name##_layout name;
         RUNTIMES(RUNTIME_LAYOUT)

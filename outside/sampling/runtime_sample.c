@@ -59,6 +59,6 @@ const struct runtime_frames *runtime_sample_read(struct remote *remote, struct t
     place->has_registers = true;
     memcpy(place->registers, seen->registers, sizeof place->registers);
     return runtime_read(&remote->runtime, &room,
-                        (struct snapshot_source){{read_overlay, &overlay}, gather},
+                        (struct snapshot_source){{read_overlay, &overlay}, gather, NULL},
                         &thread->facts.runtime, false);
 }

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "heap/glances.h"
 #include "heap/sender.h"
 #include "heap/turn.h"
 #include "sampler/memory_locks.h"
@@ -54,6 +55,8 @@ static void mark_cell(uint32_t cell, bool is_held) {
                           memory_order_relaxed);
 }
 
+void ledger_expect_free(uintptr_t block) { mark_cell(address_cell(block), true); }
+
 static void clear_words(_Atomic uint32_t *words, size_t bytes) {
     if (SYS(madvise, words, bytes, MADV_DONTNEED) == 0)
         return;
@@ -63,15 +66,14 @@ static void clear_words(_Atomic uint32_t *words, size_t bytes) {
 
 static void forget_blocks(void) {
     atomic_store(&sampling.heap.table, 0);
+    glances_forget_blocks();
     address_table_clear(&table);
     clear_words(memory->cells, sizeof memory->cells);
 }
 
 // When every block is recorded, a table of them would only tell that each free is to be sent. Their
 // cells then stay marked.
-static bool records_all(void) { return recording.settings.heap_interval_bytes == EXACT_INTERVAL; }
-
-static bool needs_entry(uint64_t key) { return !records_all() || (key & POOL_KEY); }
+static bool needs_entry(uint64_t key) { return !ledger_records_all() || (key & POOL_KEY); }
 
 static bool send_key(enum event_kind kind, uint64_t key) {
     struct free_event *event = (struct free_event *)sender_reserve(kind, sizeof *event);
@@ -89,7 +91,8 @@ static bool take_out(uint64_t key, enum event_kind kind) {
         atomic_store(&sampling.heap.is_broken, true);
     if (entry)
         address_table_remove(&table, entry);
-    if (!records_all() && !address_table_find_in_cell(&table, address_cell(key), 0, UINT64_MAX))
+    if (!ledger_records_all() &&
+        !address_table_find_in_cell(&table, address_cell(key), 0, UINT64_MAX))
         mark_cell(address_cell(key), false);
     return is_known;
 }
@@ -220,6 +223,8 @@ static bool is_missed(void) {
 }
 
 bool ledger_remove(uint64_t key, bool may_fail) {
+    if (!(key & POOL_KEY))
+        glances_note_free((uintptr_t)key);
     if (is_missed())
         return false;
     if (!begin(TURN_FOR_BLOCK)) {
@@ -298,7 +303,14 @@ static void miss_mapping(struct mapping_event change) {
         leave_orphan((struct orphan){change.start, change.bytes, change.called_ns});
 }
 
+void ledger_before_unmap(void) {
+    if (glances_are_taken() && heap_is_heard(&sampling) && is_known_thread() &&
+        turn_take(TURN_FOR_MAPPING))
+        turn_release();
+}
+
 void ledger_note_mapping(struct mapping_event change) {
+    glances_forget_pages();
     if (is_missed())
         return;
     bool adds = mapping_adds(change.change), is_known = is_known_thread();

@@ -20,6 +20,13 @@ static inline bool ledger_may_hold(const void *block) {
 bool ledger_open(void);
 static inline bool ledger_is_open(void) { return atomic_load(&sampling.heap.intervals) != NULL; }
 
+static inline bool ledger_records_all(void) {
+    return recording.settings.heap_interval_bytes == EXACT_INTERVAL;
+}
+
+// While all are recorded, with the turn: the free of a block here is to pass through ledger_remove.
+void ledger_expect_free(uintptr_t block);
+
 // After the allocator has returned the block.
 void ledger_add_at(const struct rule_walk *here, uint64_t key, size_t bytes, struct choice choice);
 
@@ -36,6 +43,9 @@ void ledger_restore(uint64_t key);
 
 // All blocks of pools that begin within so many bytes of this key.
 void ledger_remove_from_pool(uint64_t first, size_t bytes);
+
+// Lets a glance end that may have set out for the memory; see glances.h.
+void ledger_before_unmap(void);
 
 // Sends the event, whose head and caller are filled in here.
 void ledger_note_mapping(struct mapping_event change);

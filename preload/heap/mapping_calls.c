@@ -78,6 +78,7 @@ static __typeof__(&brk) next_brk;
 static __typeof__(&sbrk) next_sbrk;
 
 static int heap_munmap(void *start, size_t bytes) {
+    ledger_before_unmap();
     uint64_t called_ns = call_time_ns();
     int result = next_munmap(start, bytes);
     if (result == 0)

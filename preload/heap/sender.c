@@ -1,9 +1,15 @@
 #include "heap/sender.h"
 
+#include <sys/param.h>
+
 #include "channel/events.h"
+#include "channel/runtime_board.h"
+#include "common/hash.h"
+#include "heap/glances.h"
 #include "heap/turn.h"
 #include "sampler/presence.h"
 #include "sampler/recording_call.h"
+#include "sampler/signal/runtime_copy.h"
 #include "sampler/signal/summons.h"
 #include "sampler/trace.h"
 
@@ -27,7 +33,8 @@ enum {
 
     // The recorder must keep each stack that has a key, so the keys start afresh now and then.
     KNOWN_KEYS = 16 * 1024,
-    DEFINITIONS_PER_GENERATION = 2 * KNOWN_KEYS,
+    KNOWN_KEYS_FOR_ALL = 128 * 1024, // where every allocation is recorded
+    DEFINITIONS_PER_KEY = 2,
 };
 
 // A fork makes this anew.
@@ -39,10 +46,18 @@ static struct sender {
     uint32_t batch_events;
     uint64_t now_ns, batch_ns, tick_ns;
     uint32_t definition_count;
+    size_t used_keys;     // of the table, perhaps under earlier settings
     uint64_t defined_key; // by the event that is reserved, or 0
 } sender;
 
-static uint64_t known_keys[KNOWN_KEYS];
+static uint64_t known_keys[KNOWN_KEYS_FOR_ALL];
+
+static size_t key_count(void) {
+    return recording.settings.heap_interval_bytes == EXACT_INTERVAL ? KNOWN_KEYS_FOR_ALL
+                                                                    : KNOWN_KEYS;
+}
+
+static uint64_t *place_of_key(uint64_t key) { return &known_keys[key & (key_count() - 1)]; }
 
 void sender_end(void) {
     bool is_urgent = ring_used_bytes(&sampling.heap.ring) >= BYTES_WORTH_A_WAKE ||
@@ -118,7 +133,9 @@ void sender_commit(void) {
     // The worker's core has the lines ahead, and the end of the turn would wait for them.
     __builtin_prefetch(ring->bytes + (ring->reserved_up_to + 512) % HEAP_RING_BYTES, 1);
     if (sender.defined_key) {
-        known_keys[sender.defined_key % KNOWN_KEYS] = sender.defined_key;
+        sender.used_keys = MAX(sender.used_keys, key_count());
+        atomic_thread_fence(memory_order_release); // a fork may copy them at any moment
+        *place_of_key(sender.defined_key) = sender.defined_key;
         sender.definition_count++;
     }
 }
@@ -136,9 +153,9 @@ void sender_note_bytes(uint64_t bytes) {
 }
 
 void sender_forget_keys(void) {
-    for (size_t i = 0; sender.definition_count > 0 && i < KNOWN_KEYS; i++)
+    for (size_t i = 0; i < sender.used_keys; i++)
         ((volatile uint64_t *)known_keys)[i] = 0;
-    sender.definition_count = 0;
+    sender.used_keys = sender.definition_count = 0;
 }
 
 static bool has_room_for_capture(void) {
@@ -163,29 +180,80 @@ static struct calling_event *reserve_with_capture(enum event_kind kind, size_t b
     return (struct calling_event *)event;
 }
 
-static struct calling_event *reserve_with_trace(enum event_kind kind, size_t bytes,
-                                                const struct stack_trace *trace,
-                                                struct caller *caller) {
+static uint64_t key_of(const struct stack_trace *trace, uint64_t runtime_hash) {
     uint64_t key = trace->frames[trace->count - 1].hash;
-    key += key == 0;
-    uint32_t count = known_keys[key % KNOWN_KEYS] == key ? 0 : trace->count;
-    struct event *event = sender_reserve(kind, bytes + count * sizeof(uintptr_t));
-    caller->key = key;
-    if (event && count > 0) {
-        volatile uintptr_t *addresses = (uintptr_t *)((uintptr_t)event + bytes);
-        for (uint32_t i = 0; i < count; i++)
-            addresses[i] = trace->frames[count - 1 - i].key;
-        event->monotonic_ns = read_clock(); // which says whether its modules can be known
-        caller->module_generation = generations_stamp(&sampling.generations);
-        caller->address_count = count;
-        sender.defined_key = key;
-    }
-    return (struct calling_event *)event;
+    key = runtime_hash ? hash_number(hash_number(key, runtime_hash), 0) : key;
+    return key + (key == 0);
+}
+
+static bool is_known(uint64_t key) { return *place_of_key(key) == key; }
+
+// Sends the stack along with the caller's key. `frames` may be NULL.
+static struct event *reserve_with_definition(enum event_kind kind, size_t bytes,
+                                             const struct stack_trace *trace,
+                                             const struct runtime_frames *frames,
+                                             struct caller *caller) {
+    uint32_t count = caller->address_count = (uint16_t)trace->count;
+    size_t frames_at = bytes + caller_address_bytes(caller);
+    size_t frames_bytes = frames ? runtime_frames_bytes(frames) : 0;
+    struct event *event = sender_reserve(kind, frames_at + frames_bytes);
+    if (!event)
+        return NULL;
+    volatile uintptr_t *addresses = (uintptr_t *)((uintptr_t)event + bytes);
+    for (uint32_t i = 0; i < count; i++)
+        addresses[i] = trace->frames[count - 1 - i].key;
+    for (uint32_t i = 0; caller->has_runtime && i < count; i++)
+        addresses[count + i] = this_thread.stack.top - trace->frames[count - 1 - i].depth;
+    if (frames)
+        arch_copy((uint8_t *)event + frames_at, frames, frames_bytes);
+    event->monotonic_ns = read_clock(); // which says whether its modules can be known
+    caller->module_generation = generations_stamp(&sampling.generations);
+    sender.defined_key = caller->key;
+    return event;
+}
+
+// The hash of a glance stands for the frames, if there is one.
+static struct event *reserve_with_read(enum event_kind kind, size_t bytes,
+                                       const struct stack_trace *trace,
+                                       const struct runtime *runtime, uint64_t glance,
+                                       struct caller *caller) {
+    const struct runtime_frames *frames;
+    struct room_claim *claim = runtime_copy_begin_alone(glance ? glances_pages() : NULL, &frames);
+    if (frames && !glance)
+        glances_prepare(runtime);
+    caller->key = key_of(trace, glance && claim ? glance : runtime_frames_hash(frames));
+    caller->has_runtime = true;
+    caller->runtime_depth = (frames ? frames->count : 0U) & 0x7fffU;
+    struct event *event = is_known(caller->key) && !(frames && frames->thread_name.bytes)
+                              ? sender_reserve(kind, bytes)
+                              : reserve_with_definition(kind, bytes, trace, frames, caller);
+    runtime_copy_end(claim);
+    return event;
+}
+
+static bool runs_through(const struct stack_trace *trace, struct address_range module) {
+    for (uint32_t i = 0; i < trace->count; i++)
+        if (address_range_holds(module, trace->frames[i].key - 1))
+            return true;
+    return false;
+}
+
+// `runtime` may be NULL.
+static struct event *reserve_with_trace(enum event_kind kind, size_t bytes,
+                                        const struct stack_trace *trace,
+                                        const struct runtime *runtime, struct caller *caller) {
+    bool has_runtime = runtime && runs_through(trace, runtime->module);
+    uint64_t glance = has_runtime ? glances_take(runtime) : 0;
+    caller->key = key_of(trace, glance);
+    if ((glance || !has_runtime) && is_known(caller->key))
+        return sender_reserve(kind, bytes);
+    return has_runtime ? reserve_with_read(kind, bytes, trace, runtime, glance, caller)
+                       : reserve_with_definition(kind, bytes, trace, NULL, caller);
 }
 
 struct calling_event *sender_reserve_with_caller(enum event_kind kind, size_t bytes,
                                                  const struct rule_walk *here) {
-    if (sender.definition_count >= DEFINITIONS_PER_GENERATION &&
+    if (sender.definition_count >= DEFINITIONS_PER_KEY * key_count() &&
         sender_reserve(EVENT_NEW_KEYS, sizeof(struct event))) {
         sender_commit();
         sender_forget_keys();
@@ -193,8 +261,12 @@ struct calling_event *sender_reserve_with_caller(enum event_kind kind, size_t by
     struct caller caller = {.thread = this_thread.slot};
     struct calling_event *event = NULL;
     struct heap_thread *thread = this_thread.heap;
-    if (thread && trace_take(&thread->trace, *here))
-        event = reserve_with_trace(kind, bytes, &thread->trace, &caller);
+    const struct runtime_board *board = runtime_copy_board();
+    const struct runtime *runtime = board ? &board->runtime : NULL;
+    if (thread && !(runtime && runtime_needs_stack(runtime)) &&
+        trace_take_native(&thread->trace, *here))
+        event = (struct calling_event *)reserve_with_trace(kind, bytes, &thread->trace, runtime,
+                                                           &caller);
     else if (!this_thread.slot || !(event = reserve_with_capture(kind, bytes)))
         event = (struct calling_event *)sender_reserve(kind, bytes);
     if (event)
@@ -203,7 +275,6 @@ struct calling_event *sender_reserve_with_caller(enum event_kind kind, size_t by
 }
 
 void sender_after_fork(void) {
-    sender.definition_count = 1; // another thread may have been adding the first
     sender_forget_keys();
     sender = (struct sender){0};
 }

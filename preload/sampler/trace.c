@@ -33,15 +33,14 @@ static void join(struct stack_trace *trace, uint32_t kept, uint32_t first_fresh)
 static bool needs_capture(void) {
     const struct thread_labels *labels = this_thread.labels;
     const struct settings *settings = &recording.settings;
-    if (!(settings->stacks & STACKS_NATIVE) || !(settings->unwind_methods & METHOD_CFI) ||
-        runtime_copy_is_wanted())
+    if (!(settings->stacks & STACKS_NATIVE) || !(settings->unwind_methods & METHOD_CFI))
         return true;
     return labels && (settings->stacks & STACKS_LABELS) &&
            (atomic_load(&labels->stacks[LABELS_OF_PROGRAM].mark) ||
             atomic_load(&labels->stacks[LABELS_OF_RUNTIME].mark));
 }
 
-bool trace_take(struct stack_trace *trace, struct rule_walk walk) {
+bool trace_take_native(struct stack_trace *trace, struct rule_walk walk) {
     if (needs_capture())
         return false;
     const uintptr_t top = this_thread.stack.top;
@@ -88,4 +87,8 @@ bool trace_take(struct stack_trace *trace, struct rule_walk walk) {
     }
     join(trace, kept, first_fresh);
     return trace->count > 0;
+}
+
+bool trace_take(struct stack_trace *trace, struct rule_walk start) {
+    return !runtime_copy_is_wanted() && trace_take_native(trace, start);
 }

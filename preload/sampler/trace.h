@@ -11,4 +11,7 @@
 // capture will do.
 bool trace_take(struct stack_trace *trace, struct rule_walk start);
 
+// The same for a caller that sees to the frames of a language runtime itself.
+bool trace_take_native(struct stack_trace *trace, struct rule_walk walk);
+
 #endif

@@ -146,7 +146,8 @@ static void put_block(struct heap *heap, const struct block *block, bool is_new,
 
 static void add_block(struct heap *heap, const struct allocation_event *event,
                       struct thread_facts *thread, uint32_t owner) {
-    struct sample_effort effort = {.capture_bytes = capture_bytes_of(&event->call.head)};
+    struct sample_effort effort = {.capture_bytes = capture_bytes_of(&event->call.head),
+                                   .runtime_depth = event->call.caller.runtime_depth};
     uint32_t frame_count = heap->sites.stacks.frames.count;
     uint32_t stack =
         kept_stacks_find(&heap->sites.stacks, &event->call, sizeof *event, thread, &effort.depth);

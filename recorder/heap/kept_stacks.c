@@ -123,23 +123,34 @@ static uint32_t keep_stack(struct kept_stacks *kept, struct walk_result walk) {
 }
 
 static uint32_t keep_addresses(struct kept_stacks *kept, const struct calling_event *event,
-                               const uintptr_t *addresses) {
+                               const uintptr_t *addresses, struct thread_facts *thread) {
     struct modules *modules = kept->stacks->walks.modules;
     const struct caller *caller = &event->caller;
     if (!frame_room_fit(&kept->scratch, caller->address_count))
         return 0;
     modules_note_capture_time(modules, event->head.monotonic_ns);
     const struct unwind_module *module = NULL;
+    const uintptr_t *stack_pointers = addresses + caller->address_count;
     for (size_t i = 0; i < caller->address_count; i++) {
         if (!module || addresses[i] - 1 - module->start >= module->end - module->start)
             module = modules_find(modules, addresses[i] - 1, caller->module_generation);
-        kept->scratch.frames[i] = (struct unwind_frame){.address = addresses[i],
-                                                        .module = module,
-                                                        .trust = LOG_TRUST_CFI,
-                                                        .is_return_address = true};
+        kept->scratch.frames[i] =
+            (struct unwind_frame){.address = addresses[i],
+                                  .stack_pointer = caller->has_runtime ? stack_pointers[i] : 0,
+                                  .module = module,
+                                  .trust = LOG_TRUST_CFI,
+                                  .is_return_address = true};
     }
     struct walk_result walk = {kept->scratch.frames, caller->address_count, LOG_WALK_WHOLE};
     stacks_drop_own_frames(kept->stacks, &walk);
+    if (caller->has_runtime && thread) {
+        const void *frames = (const char *)addresses + caller_address_bytes(caller);
+        runtime_merge(
+            &kept->stacks->runtime_merger, &kept->stacks->detection,
+            (struct label_namer){kept, keep_label}, thread,
+            (struct runtime_sighting){caller->runtime_depth ? frames : NULL, *stack_pointers, 0},
+            &walk);
+    }
     return keep_stack(kept, walk);
 }
 
@@ -154,12 +165,14 @@ uint32_t kept_stacks_find(struct kept_stacks *kept, const struct calling_event *
         *depth = walk.count;
         return keep_stack(kept, walk);
     }
-    uint32_t number = event->caller.key ? intern_find(&kept->key_index, event->caller.key, 0) : 0;
-    if (number || event->caller.address_count == 0)
-        return number;
-    *depth = event->caller.address_count;
-    number = keep_addresses(kept, event, (const uintptr_t *)((uintptr_t)event + bytes));
-    if (number) {
+    uint32_t known = event->caller.key ? intern_find(&kept->key_index, event->caller.key, 0) : 0;
+    // A runtime's frames are also sent again for the thread's name that comes with them.
+    if (event->caller.address_count == 0 || (known && !event->caller.has_runtime))
+        return known;
+    *depth = (size_t)event->caller.address_count + event->caller.runtime_depth;
+    uint32_t number =
+        keep_addresses(kept, event, (const uintptr_t *)((uintptr_t)event + bytes), thread);
+    if (number && !known) {
         ((struct kept_stack *)kept->list.items[number])->has_key = true;
         intern_add(&kept->key_index, event->caller.key, 0, number);
     }

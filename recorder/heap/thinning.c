@@ -11,6 +11,8 @@ enum {
     NEW_FRAME_NS = 16000, // its unwind rule must be found
     CAPTURE_NS = 3000,
     CAPTURE_BYTES_PER_NS = 2,
+    RUNTIME_READ_NS = 2000,
+    RUNTIME_FRAME_NS = 300,
 };
 
 // It may cost this share of the time, and this much before any thinning or after a quiet spell.
@@ -60,6 +62,8 @@ void thinning_note_allocation(struct thinning *thinning, uint32_t number, uint64
     uint64_t cost_ns = effort.depth ? NEW_STACK_NS + effort.depth * FRAME_NS : 0;
     if (effort.capture_bytes)
         cost_ns += CAPTURE_NS + effort.capture_bytes / CAPTURE_BYTES_PER_NS;
+    if (effort.runtime_depth)
+        cost_ns += RUNTIME_READ_NS + effort.runtime_depth * RUNTIME_FRAME_NS;
     charge(thinning, stratum, count, cost_ns);
     // More samples would not meet as many more frames, so these count only against the balance.
     thinning->balance_ns -= (double)effort.new_frames * NEW_FRAME_NS;

@@ -27,9 +27,10 @@ struct thinning {
     bool has_begun, is_thin;
 };
 
-// What it took to find a sample's stack. All are 0 for one that was known.
+// What it took to find a sample's stack. The first three are 0 for one that was known.
 struct sample_effort {
     size_t depth, new_frames, capture_bytes;
+    size_t runtime_depth; // of the frames that the thread has read
 };
 
 // A sample that stands for so many bytes and blocks.

@@ -43,6 +43,7 @@ static struct address_range find_export(void *context, const char *name) {
 static enum runtime_verdict recognize(const struct runtime_search *search, struct runtime *runtime,
                                       struct runtime_facts *facts) {
     enum runtime_verdict verdict = RUNTIME_ABSENT;
+    runtime->module = search->module;
 #define RECOGNIZE(name)                                                   \
     if (verdict == RUNTIME_ABSENT) {                                      \
         runtime->kind = RUNTIME_##name;                                   \
@@ -158,6 +159,6 @@ const struct runtime_frames *detection_read(struct detection *detection,
     }
     runtime_place_from_plan(&detection->room->reading.place, plan);
     return runtime_read(&detection->runtime, detection->room,
-                        (struct snapshot_source){detection->stream->target->memory, NULL}, thread,
-                        true);
+                        (struct snapshot_source){detection->stream->target->memory, NULL, NULL},
+                        thread, true);
 }

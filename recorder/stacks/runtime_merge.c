@@ -155,16 +155,16 @@ static void note_thread_name(struct thread_facts *thread, const struct runtime_f
 
 void runtime_merge(struct runtime_merger *merger, struct detection *detection,
                    struct label_namer namer, struct thread_facts *thread,
-                   const struct capture *capture, struct walk_result *walk) {
+                   struct runtime_sighting sighting, struct walk_result *walk) {
     enum { MOST_NOTES = 2 };
     const struct runtime_facts *facts = &detection->facts;
     if (detection->verdict == RUNTIME_UNREADABLE && has_frame_in(walk, facts->evaluator))
         detection_explain(detection);
-    const struct runtime_frames *found = capture_runtime_frames(capture);
-    bool is_whole = walk->end == LOG_WALK_WHOLE && capture->segment_count > 0;
+    const struct runtime_frames *found = sighting.frames;
+    bool is_whole = walk->end == LOG_WALK_WHOLE && sighting.stack_address != 0;
     // A thread that ended within the runtime leaves its frames to the next one with its handle.
     if (found && is_whole && !has_frame_in(walk, detection->module) &&
-        stack_range_holds(thread->stack, capture->segments->address))
+        stack_range_holds(thread->stack, sighting.stack_address))
         found = NULL;
     if (!found && (detection->verdict != RUNTIME_READABLE || !has_frame_in(walk, facts->evaluator)))
         return;
@@ -173,7 +173,7 @@ void runtime_merge(struct runtime_merger *merger, struct detection *detection,
 
     struct merge merge = {merger,      detection, namer, thread->stack,      walk->frames,
                           walk->count, 0,         0,     merger->room.frames};
-    if (address_range_holds(facts->lock, capture->awaited_futex))
+    if (address_range_holds(facts->lock, sighting.awaited_futex))
         add_note(&merge, "", facts->lock_wait_name, "");
     if (found) {
         add_frames(&merge, found, is_whole);

@@ -16,10 +16,17 @@ struct runtime_merger {
     uintptr_t evaluator_calls[KNOWN_EVALUATOR_CALLS];
 };
 
+// What is known of a thread besides its native frames.
+struct runtime_sighting {
+    const struct runtime_frames *frames; // or NULL
+    uintptr_t stack_address;             // where the walk began, or 0 when there was none
+    uintptr_t awaited_futex;             // or 0
+};
+
 // Replaces the walk's frames, which then last until the next call. Where the runtime runs code and
-// the capture lacks its frames, a frame says so.
+// its frames were not read, a frame says so.
 void runtime_merge(struct runtime_merger *merger, struct detection *detection,
                    struct label_namer namer, struct thread_facts *thread,
-                   const struct capture *capture, struct walk_result *walk);
+                   struct runtime_sighting sighting, struct walk_result *walk);
 
 #endif

@@ -68,7 +68,7 @@ uint32_t stack_table_frame(struct stack_table *table, const struct unwind_frame 
 uint64_t label_name_hash(const struct label_name *name) {
     uint64_t hash = hash_number(hash_number(name->flags, (uint64_t)name->line << 32),
                                 (uint64_t)name->first_line << 32 | name->name_bytes);
-    return hash_bytes(hash, name->text, name->name_bytes + name->file_bytes);
+    return hash_name(hash, name->text, name->name_bytes + name->file_bytes);
 }
 
 uint32_t stack_table_label(struct stack_table *table, const struct label_name *name,

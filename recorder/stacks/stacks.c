@@ -62,7 +62,12 @@ struct walk_result stacks_unwind(struct stacks *stacks, struct thread_facts *thr
         node_merge(&stacks->node_merger, &stacks->detection, &stacks->walks, namer, capture, &walk);
     else if (stacks->detection.changes > 0 &&
              (stacks->walks.stream->settings->stacks & STACKS_LABELS))
-        runtime_merge(&stacks->runtime_merger, &stacks->detection, namer, thread, capture, &walk);
+        runtime_merge(
+            &stacks->runtime_merger, &stacks->detection, namer, thread,
+            (struct runtime_sighting){capture_runtime_frames(capture),
+                                      capture->segment_count ? capture->segments->address : 0,
+                                      capture->awaited_futex},
+            &walk);
     if (stacks->walks.java.is_walking && (stacks->walks.stream->settings->stacks & STACKS_LABELS))
         java_merge(&stacks->java_merger, &stacks->walks.java, namer, thread, &walk);
     return walk;

@@ -74,7 +74,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     place->has_registers = read_input(&input, place->registers, BASE + REGISTERS,
                                       sizeof place->registers) == sizeof place->registers;
     const struct runtime_frames *found =
-        runtime_read(&runtime, &room, (struct snapshot_source){search.memory, NULL},
+        runtime_read(&runtime, &room, (struct snapshot_source){search.memory, NULL, NULL},
                      &(struct runtime_thread){.handle = 1}, false);
     for (size_t i = 0; found && i < found->count; i++) {
         const struct runtime_frame *frame = &found->frames[i];

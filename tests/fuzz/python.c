@@ -60,9 +60,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return 0;
     struct runtime_thread one = {.handle = THREAD_HANDLE}, other = {.handle = THREAD_HANDLE};
     const struct runtime_frames *found = runtime_read(
-        &runtime, &lasting, (struct snapshot_source){search.memory, gather}, &one, false);
+        &runtime, &lasting, (struct snapshot_source){search.memory, gather, NULL}, &one, false);
     const struct runtime_frames *same = runtime_read(
-        &runtime, &plain, (struct snapshot_source){search.memory, NULL}, &other, false);
+        &runtime, &plain, (struct snapshot_source){search.memory, NULL, NULL}, &other, false);
     FUZZ_REQUIRE(!found == !same);
     if (found) {
         check(found);

@@ -20,6 +20,8 @@ if os.environ.get("ALL_PYTHONS"):
 
 INTERPRETERS = ["debian", *(pytest.param(name, marks=pytest.mark.conda) for name in PACKAGES)]
 
+WITH_GIL = ["debian", *(one for one in INTERPRETERS[1:] if "freethreading" not in one.values[0])]
+
 # conda-forge's 3.15 comes without a library.
 LIBRARIES = ["debian", *(one for one in INTERPRETERS[1:] if one.values != ("python=3.15",))]
 

@@ -1,6 +1,7 @@
 #include "common/runtimes/base/snapshot.h"
 
 #include "common/hash.h"
+#include "machine.h"
 
 enum {
     // Copying a piece in vain this many times costs as much as one call for it.
@@ -66,12 +67,25 @@ static void fetch_from(struct snapshot *snapshot, uint32_t first) {
 void snapshot_take(struct snapshot *snapshot, struct snapshot_source source) {
     snapshot->source.memory = source.memory;
     snapshot->source.gather = source.gather;
+    snapshot->source.in_place = source.in_place;
+    if (source.in_place)
+        return;
     snapshot->next = 0;
     if (++snapshot->times_taken == TIMES_BETWEEN_SWEEPS) {
         snapshot->times_taken = 0;
         sweep(snapshot);
     }
     fetch_from(snapshot, 0);
+}
+
+bool snapshot_read_once(const struct snapshot *snapshot, void *to, uintptr_t from, size_t bytes) {
+    struct tried_pages *pages = snapshot->source.in_place;
+    if (!pages)
+        return memory_read(snapshot->source.memory, to, from, bytes) == bytes;
+    const uint8_t *object = tried_pages_peek(pages, from, bytes);
+    if (object)
+        arch_copy(to, object, bytes);
+    return object != NULL;
 }
 
 static bool may_hold(uintptr_t address, size_t bytes) {
@@ -85,6 +99,8 @@ static bool has_room(const struct snapshot *snapshot, size_t bytes) {
 const uint8_t *snapshot_peek(struct snapshot *snapshot, uintptr_t address, size_t bytes) {
     if (!may_hold(address, bytes))
         return NULL;
+    if (snapshot->source.in_place)
+        return tried_pages_peek(snapshot->source.in_place, address, bytes);
     bytes = in_words(bytes);
     uint32_t number = snapshot->next; // they mostly come in the same order as last time
     if (number >= snapshot->count || !is_piece(&snapshot->pieces[number], address, bytes))
@@ -112,6 +128,8 @@ const uint8_t *snapshot_peek_among(struct snapshot *snapshot, uintptr_t address,
 
 void snapshot_expect(struct snapshot *snapshot, const struct iovec *pieces, size_t count) {
     uint32_t first = snapshot->count;
+    if (snapshot->source.in_place)
+        return;
     if (snapshot->next < first && is_piece(&snapshot->pieces[snapshot->next],
                                            (uintptr_t)pieces->iov_base, in_words(pieces->iov_len)))
         return; // all is going as it did last time

@@ -11,6 +11,7 @@
 #include <sys/uio.h>
 
 #include "common/memory_reader.h"
+#include "common/runtimes/base/tried_pages.h"
 
 enum {
     MOST_SNAPSHOT_PIECES = 2048,
@@ -24,6 +25,8 @@ struct snapshot_source {
     // Copies the pieces one after another, never faults, and says whether it got all `bytes`. It
     // is given the reader's context. Without it, nothing is remembered from one time to the next.
     bool (*gather)(void *context, void *to, size_t bytes, const struct iovec *pieces, size_t count);
+    // Mostly NULL. Else the reader knows that its objects stay, and they are read where they lie.
+    struct tried_pages *in_place;
 };
 
 // Zeroed, it is ready for use.
@@ -53,11 +56,8 @@ void snapshot_expect(struct snapshot *snapshot, const struct iovec *pieces, size
 // 0 when it cannot be read.
 uintptr_t snapshot_word(struct snapshot *snapshot, uintptr_t address);
 
-// For what is unlikely to be needed again.
-static inline bool snapshot_read_once(const struct snapshot *snapshot, void *to, uintptr_t from,
-                                      size_t bytes) {
-    return memory_read(snapshot->source.memory, to, from, bytes) == bytes;
-}
+// For what is unlikely to be needed again. It is at most a page.
+bool snapshot_read_once(const struct snapshot *snapshot, void *to, uintptr_t from, size_t bytes);
 
 // For an object of unknown size: `wanted`, or less where the next page might not be there.
 static inline size_t snapshot_reach(uintptr_t address, size_t least, size_t wanted) {

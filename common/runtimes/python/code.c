@@ -2,13 +2,9 @@
 #include "common/hash.h"
 #include "common/runtimes/python/reader.h"
 
-// So much of a line table tells it from another of the same size, at the same address, for code
-// of the same name at the same place.
-enum { TELLING_TABLE_BYTES = 64 };
-
 static uint64_t hash_text(const struct python_reader *reader, uint64_t hash,
                           struct runtime_text text) {
-    return hash_bytes(hash, reader->reading->text + text.at, text.bytes);
+    return hash_name(hash, reader->reading->text + text.at, text.bytes);
 }
 
 static const struct python_file *file_at(struct python_reader *reader, uintptr_t address) {
@@ -43,7 +39,7 @@ static void note_table(struct python_reader *reader, struct python_code *code, u
                                  ? table + start
                                  : snapshot_peek(reader->snapshot, address + start, bytes);
     if (entries)
-        code->fingerprint = hash_bytes(code->fingerprint, entries, bytes);
+        code->fingerprint = hash_name(code->fingerprint, entries, bytes);
 }
 
 const struct python_code *python_code_at(struct python_reader *reader, uintptr_t address) {

@@ -9,33 +9,20 @@
 // entry frame there, which is the caller of the outermost.
 #include "common/runtimes/python/reader.h"
 
-enum { FIRST_ENTRY_OWNER = 3, LAST_OWNER = 4, MOST_STEPS = 3 * MOST_RUNTIME_FRAMES };
-
-struct frame {
-    uintptr_t previous, code, instruction;
-    uint32_t copy_index;
-    uint8_t owner;
-    bool is_entry;
-};
-
-static bool fetch_frame(struct python_reader *reader, uintptr_t address, struct frame *frame) {
+static bool fetch_frame(struct python_reader *reader, uintptr_t address,
+                        struct python_frame *frame) {
     const struct python_layout *layout = reader->layout;
     const uint8_t *bytes =
         layout->minor < 11 ? snapshot_peek(reader->snapshot, address, layout->frame_bytes)
                            : snapshot_peek_among(reader->snapshot, address, layout->frame_bytes);
     if (!bytes)
         return false;
-    frame->previous = word_in(bytes, layout->at.previous_frame);
-    frame->code = python_untagged(word_in(bytes, layout->at.code));
-    frame->instruction = word_in(bytes, layout->at.instruction);
-    frame->copy_index = layout->at.copy_index ? int_in(bytes, layout->at.copy_index) : 0;
-    frame->owner = layout->at.owner ? bytes[layout->at.owner] : 0;
-    frame->is_entry = layout->at.is_entry && bytes[layout->at.is_entry];
+    python_decode_frame(layout, bytes, frame);
     return frame->owner <= LAST_OWNER;
 }
 
 // In bytes. It is negative before the first instruction.
-static bool find_offset(struct python_reader *reader, const struct frame *frame,
+static bool find_offset(struct python_reader *reader, const struct python_frame *frame,
                         const struct python_code *code, int32_t *offset) {
     const struct python_layout *layout = reader->layout;
     if (layout->minor < 11) {
@@ -51,7 +38,8 @@ static bool find_offset(struct python_reader *reader, const struct frame *frame,
     return frame->instruction - start + 2 <= (uintptr_t)code->bytecode_bytes + 2;
 }
 
-static bool add_frame(struct python_reader *reader, uintptr_t address, const struct frame *frame) {
+static bool add_frame(struct python_reader *reader, uintptr_t address,
+                      const struct python_frame *frame) {
     const struct python_code *code = python_code_at(reader, frame->code);
     int32_t offset;
     if (code && code->is_shim)
@@ -79,7 +67,7 @@ static bool add_chain(struct python_reader *reader, uintptr_t address, uintptr_t
     struct runtime_reading *reading = reader->reading;
     uint32_t unanchored = reading->count, steps = 0;
     uintptr_t passed = 0; // a frame that comes round again in a loop
-    struct frame frame;
+    struct python_frame frame;
     frame.is_entry = true;
     for (; address != end; address = frame.previous, steps++) {
         if (address == passed || steps == MOST_STEPS || !fetch_frame(reader, address, &frame))

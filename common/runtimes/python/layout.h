@@ -10,8 +10,10 @@ enum { MOST_PYTHON_OBJECT_BYTES = 384 };
 
 struct python_offsets {
     uint32_t first_interpreter;               // in _PyRuntime
+    uint32_t gil_holder;                      // likewise, and only up to 3.11
     uint32_t next_interpreter, first_thread;  // in PyInterpreterState
     uint32_t next_thread, thread_id, current; // in PyThreadState: the frame, or the _PyCFrame
+    uint32_t status;                          // likewise, from 3.12 on
     uint32_t call_frame, previous_call;       // in _PyCFrame, which only 3.11 and 3.12 need
     uint32_t previous_frame, code, instruction, owner, locals, copy_index; // in a frame
     uint32_t is_entry;                                             // likewise, and only in 3.11
@@ -23,7 +25,7 @@ struct python_offsets {
 
 struct python_layout {
     uint32_t minor; // of the version
-    bool is_free_threaded;
+    bool is_free_threaded, allows_glances;
     uintptr_t runtime, code_type, string_type; // addresses
     struct python_offsets at;
     uint32_t thread_bytes, frame_bytes, code_bytes; // that hold all of those fields

@@ -4,6 +4,19 @@
 
 #include "common/runtimes/python/python.h"
 
+// So much of a line table tells it from another of the same size, at the same address, for code
+// of the same name at the same place.
+enum { TELLING_TABLE_BYTES = 64 };
+
+enum { FIRST_ENTRY_OWNER = 3, LAST_OWNER = 4, MOST_STEPS = 3 * MOST_RUNTIME_FRAMES };
+
+struct python_frame {
+    uintptr_t previous, code, instruction;
+    uint32_t copy_index;
+    uint8_t owner;
+    bool is_entry;
+};
+
 struct python_reader {
     const struct python_layout *layout;
     struct python_memo *memo;
@@ -32,5 +45,38 @@ uintptr_t python_attribute_of(struct python_reader *reader, uintptr_t object, co
 
 // Compiled code may hold a reference with flags in its low bits.
 static inline uintptr_t python_untagged(uintptr_t reference) { return reference & ~(uintptr_t)3; }
+
+static inline void python_decode_frame(const struct python_layout *layout, const uint8_t *bytes,
+                                       struct python_frame *frame) {
+    frame->previous = word_in(bytes, layout->at.previous_frame);
+    frame->code = python_untagged(word_in(bytes, layout->at.code));
+    frame->instruction = word_in(bytes, layout->at.instruction);
+    frame->copy_index = layout->at.copy_index ? int_in(bytes, layout->at.copy_index) : 0;
+    frame->owner = layout->at.owner ? bytes[layout->at.owner] : 0;
+    frame->is_entry = layout->at.is_entry && bytes[layout->at.is_entry];
+}
+
+// As many of a str's characters as a frame can show.
+struct python_characters {
+    size_t start, count, width; // the first and the last in bytes
+    bool is_ascii;
+};
+
+// From the head of an object. Anything but a plain str has none.
+static inline struct python_characters python_characters_of(const struct python_layout *layout,
+                                                            const uint8_t *string) {
+    enum { WIDTH = 7, IS_COMPACT = 8, IS_ASCII = 16 };
+    uint32_t state = int_in(string, layout->at.string_state) >>
+                     (layout->is_free_threaded && layout->minor >= 14 ? 8 : 2);
+    size_t width = state & WIDTH, count = word_in(string, python_offset(layout, PYTHON_SIZE));
+    if (word_in(string, layout->at.type) != layout->string_type || !(state & IS_COMPACT) ||
+        (width != 1 && width != 2 && width != 4))
+        count = 0;
+    size_t more_words = state & IS_ASCII ? 0 : layout->minor < 12 ? 3 : 2;
+    return (struct python_characters){layout->at.ascii_text + more_words * sizeof(uintptr_t),
+                                      count < MOST_RUNTIME_STRING_BYTES ? count
+                                                                        : MOST_RUNTIME_STRING_BYTES,
+                                      width, (state & IS_ASCII) != 0};
+}
 
 #endif

@@ -95,6 +95,9 @@ enum runtime_verdict python_recognize(const struct runtime_search *search,
                                      .code_type = address_of(search, "PyCode_Type"),
                                      .string_type = address_of(search, "PyUnicode_Type")};
     const char *problem = problem_of(version, layout, search->memory);
+    // 3.11.0 clears a frame before it unlinks it.
+    layout->allows_glances = !problem && !layout->is_free_threaded && version >> 8 != 0x030b00 &&
+                             (layout->at.gil_holder || layout->at.status);
     if (version == 0)
         snprintf(facts->problem, sizeof facts->problem, "this Python is older than 3.%d",
                  OLDEST_PYTHON);

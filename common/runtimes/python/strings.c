@@ -43,31 +43,21 @@ static const uint8_t *fetch(struct python_reader *reader, uintptr_t address, siz
 
 // Returns the number of bytes.
 static size_t copy_text(struct python_reader *reader, uintptr_t address, uint8_t *to) {
-    enum { WIDTH = 7, IS_COMPACT = 8, IS_ASCII = 16 };
-    const struct python_layout *layout = reader->layout;
-    size_t piece_bytes = python_string_piece(layout, address).iov_len;
+    size_t piece_bytes = python_string_piece(reader->layout, address).iov_len;
     const uint8_t *string = snapshot_peek(reader->snapshot, address, piece_bytes);
-    if (!string || word_in(string, layout->at.type) != layout->string_type)
+    if (!string)
         return 0;
-    uint32_t state = int_in(string, layout->at.string_state) >>
-                     (layout->is_free_threaded && layout->minor >= 14 ? 8 : 2);
-    size_t width = state & WIDTH, count = word_in(string, python_offset(layout, PYTHON_SIZE));
-    count = count < MOST_RUNTIME_STRING_BYTES ? count : MOST_RUNTIME_STRING_BYTES;
-    if (!(state & IS_COMPACT) || (width != 1 && width != 2 && width != 4))
-        return 0;
-
-    size_t start = layout->at.ascii_text;
-    if (!(state & IS_ASCII))
-        start += (layout->minor < 12 ? 3 : 2) * sizeof(uintptr_t);
-    const uint8_t *characters = start + count * width <= piece_bytes
-                                    ? string + start
-                                    : fetch(reader, address + start, count * width);
+    struct python_characters text = python_characters_of(reader->layout, string);
+    size_t bytes = text.count * text.width;
+    const uint8_t *characters = text.start + bytes <= piece_bytes
+                                    ? string + text.start
+                                    : fetch(reader, address + text.start, bytes);
     if (!characters)
         return 0;
-    if (!(state & IS_ASCII))
-        return encode(to, characters, count, width);
-    arch_copy(to, characters, count);
-    return count;
+    if (!text.is_ascii)
+        return encode(to, characters, text.count, text.width);
+    arch_copy(to, characters, text.count);
+    return text.count;
 }
 
 struct runtime_text python_add_string(struct python_reader *reader, uintptr_t address) {

@@ -85,6 +85,11 @@ void python_read(const struct python_layout *layout, struct python_memo *memo,
                  struct runtime_reading *reading) {
     struct python_reader reader = {layout, memo, reading, &reading->snapshot, 0};
     memo->read_number++;
+    if (reading->snapshot.source.in_place) { // a glance has vouched for this state's frames alone
+        uintptr_t state = atomic_load_explicit(&reading->thread->state, memory_order_relaxed);
+        add_if_own(&reader, snapshot_peek(reader.snapshot, state, layout->thread_bytes));
+        return;
+    }
     // The main interpreter comes last, and a thread enters the others from there.
     uintptr_t interpreter =
         snapshot_word(reader.snapshot, layout->runtime + layout->at.first_interpreter);

@@ -63,8 +63,9 @@ static size_t claim_room(struct runtime_board *board) {
     return RUNTIME_ROOMS;
 }
 
-struct room_claim *runtime_copy_begin(struct copy_plan *plan, const ucontext_t *interrupted) {
-    struct runtime_board *board = runtime_copy_is_wanted() ? atomic_load(&sampling.runtime) : NULL;
+static struct room_claim *begin(struct copy_plan *plan, const ucontext_t *interrupted,
+                                struct tried_pages *in_place) {
+    struct runtime_board *board = runtime_copy_board();
     size_t index = board ? claim_room(board) : RUNTIME_ROOMS;
     if (index == RUNTIME_ROOMS)
         return NULL;
@@ -73,11 +74,24 @@ struct room_claim *runtime_copy_begin(struct copy_plan *plan, const ucontext_t *
     place->has_registers = interrupted && plan->segment_count == 1;
     if (interrupted)
         arch_registers_of(interrupted, place->registers);
-    copy_plan_add_runtime_frames(plan,
-                                 runtime_read(&board->runtime, &board->rooms[index],
-                                              (struct snapshot_source){{read_memory, NULL}, gather},
-                                              &this_thread.slot->facts.runtime, false));
+    copy_plan_add_runtime_frames(
+        plan, runtime_read(&board->runtime, &board->rooms[index],
+                           (struct snapshot_source){{read_memory, NULL}, gather, in_place},
+                           &this_thread.slot->facts.runtime, false));
     return &board->claims[index];
+}
+
+struct room_claim *runtime_copy_begin(struct copy_plan *plan, const ucontext_t *interrupted) {
+    return begin(plan, interrupted, NULL);
+}
+
+struct room_claim *runtime_copy_begin_alone(struct tried_pages *in_place,
+                                            const struct runtime_frames **frames) {
+    struct copy_plan plan;
+    copy_plan_init(&plan, (struct memory_reader){read_memory, NULL}, this_thread.stack, 0);
+    struct room_claim *claim = begin(&plan, NULL, in_place);
+    *frames = plan.runtime_frames;
+    return claim;
 }
 
 void runtime_copy_end(struct room_claim *claim) {

@@ -16,7 +16,7 @@ enum { MOST_GUARD_PAGES = 64 };
 static uintptr_t page_of(uintptr_t address) { return address & ~(sampling.page_bytes - 1); }
 
 // The kernel reads the new mask before it looks at `how`, so a bad `how` changes nothing.
-static bool is_readable(uintptr_t address) {
+bool stack_copy_is_readable(uintptr_t address) {
     return address != 0 && SYS(rt_sigprocmask, -1, address, NULL, sizeof(signal_set)) != -EFAULT;
 }
 
@@ -28,7 +28,7 @@ size_t stack_copy_safely(void *to, uintptr_t from, size_t bytes) {
 
     // Sandboxes and emulators may lack that call.
     uintptr_t end = from;
-    while (end - from < bytes && is_readable(page_of(end)))
+    while (end - from < bytes && stack_copy_is_readable(page_of(end)))
         end = page_of(end) + sampling.page_bytes;
     size_t readable = end - from < bytes ? end - from : bytes;
     arch_copy(to, (const void *)from, readable);
@@ -43,9 +43,9 @@ static bool is_all_readable(uintptr_t start, size_t bytes) {
     // A read across a boundary tries two pages.
     uintptr_t page = page_of(start), last = page_of(start + bytes - 1);
     for (; page < last; page += 2 * sampling.page_bytes)
-        if (!is_readable(page + sampling.page_bytes - sizeof(signal_set) / 2))
+        if (!stack_copy_is_readable(page + sampling.page_bytes - sizeof(signal_set) / 2))
             return false;
-    return page > last || is_readable(last);
+    return page > last || stack_copy_is_readable(last);
 }
 
 static size_t read_stack(void *unused, void *to, uintptr_t from, size_t bytes) {

@@ -17,6 +17,9 @@ void stack_copy_take(const struct copy_plan *plan, struct capture *capture);
 // The calling thread's labels, while its stack is in use down to `position`.
 struct label_extent stack_copy_standing_labels(const struct label_stack *stack, uintptr_t position);
 
+// Has the kernel try the 8 bytes at this address.
+bool stack_copy_is_readable(uintptr_t address);
+
 // Copies memory without ever faulting, and returns how many leading bytes it could read.
 size_t stack_copy_safely(void *to, uintptr_t from, size_t bytes);
 

@@ -47,6 +47,14 @@ void compare(void) {
     WORD(PYTHON_TYPE_FLAGS, PyTypeObject, tp_flags);
     WORD(PYTHON_TYPE_MEMBERS, PyTypeObject, tp_members);
     WORD(PYTHON_TYPE_DICT_OFFSET, PyTypeObject, tp_dictoffset);
+    SAME(layout.at.first_interpreter + sizeof(void *),
+         offsetof(_PyRuntimeState, interpreters.main));
+#if PY_MINOR_VERSION >= 12
+    FIELD(status, PyThreadState, _status);
+    SAME(*(const uint8_t *)&(PyThreadState){._status.active = 1}._status, 1 << 4);
+#elif __SIZEOF_POINTER__ == 8
+    FIELD(gil_holder, _PyRuntimeState, gilstate.tstate_current);
+#endif
 #if PY_MINOR_VERSION == 9
     FIELD(line_table, PyCodeObject, co_lnotab);
 #else
