@@ -84,6 +84,13 @@ def probed(session: Session, **settings: object) -> Profiler:
                               f"BENCH_TALLY={Path(TALLY).resolve()}"], plain.count_samples)
 
 
+def own_cost_us(session: Session, command: list[str], stacks: str) -> float:
+    """Of the handler and the worker, for each sample at 1 kHz."""
+    probed(session, hz=1000, stacks=stacks).run(command)
+    tally, info = read_tally(), log_info(session)
+    return (tally.handler_ns + info["profiler_cpu_ns"]) / 1000 / tally.samples
+
+
 def floor(session: Session, hz: int) -> Profiler:
     return Profiler(FLOOR, probed(session, hz=hz).words, lambda _: read_tally().samples)
 

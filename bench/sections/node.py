@@ -6,7 +6,7 @@ from typing import Iterator
 
 from figures import figure
 from markdown import print_table
-from profilers import LOG, libprof, log_info, probed, read_tally
+from profilers import LOG, libprof, own_cost_us
 from running import named_numbers, run
 from sections.python import conda_program
 from session import Session
@@ -39,13 +39,6 @@ def accuracy(session: Session, node: str) -> tuple[float, float]:
         for part in used)
 
 
-def own_cost_us(session: Session, node: str, work: str, stacks: str) -> float:
-    """Of the handler and the worker, for each sample."""
-    probed(session, hz=1000, stacks=stacks).run([node, WORK, work, "1"])
-    tally, info = read_tally(), log_info(session)
-    return (tally.handler_ns + info["profiler_cpu_ns"]) / 1000 / tally.samples
-
-
 def measure(session: Session) -> Iterator[Row]:
     nodes = ["node"]
     if not session.is_quick:
@@ -59,7 +52,8 @@ def measure(session: Session) -> Iterator[Row]:
         yield at_most(f"worst error of a JavaScript function's share on {name}", 3,
                       figure(error for _, error in rounds), " points")
         for work in "deep", "shares":
-            costs = session.in_turns(3, {stacks: partial(own_cost_us, session, node, work, stacks)
+            command = [node, WORK, work, "1"]
+            costs = session.in_turns(3, {stacks: partial(own_cost_us, session, command, stacks)
                                          for stacks in ("native", "combined")})
             table.append([f"{name}, {work}", *(figure(us).text() for us in costs.values())])
     print_table("Own cost of a sample of Node.js, in microseconds",

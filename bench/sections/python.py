@@ -7,7 +7,7 @@ from typing import Iterator
 
 from figures import difference, figure, percent_more
 from markdown import print_table
-from profilers import LOG, Profiler, libprof, log_info, none, probed, read_tally
+from profilers import LOG, Profiler, libprof, none, own_cost_us
 from running import Failure, named_numbers, run
 from session import Session
 from targets import Row, at_least, at_most
@@ -44,13 +44,6 @@ def accuracy(session: Session, python: str) -> tuple[float, float]:
         100 * abs(shown[part] / right - used[part] / sum(used.values())) for part in used)
 
 
-def own_cost_us(session: Session, python: str, work: str, stacks: str) -> float:
-    """Of the handler and the worker, for each sample."""
-    probed(session, hz=1000, stacks=stacks).run([python, WORK, work, "1.5"])
-    tally, info = read_tally(), log_info(session)
-    return (tally.handler_ns + info["profiler_cpu_ns"]) / 1000 / tally.samples
-
-
 def elapsed_s(profiler: Profiler, python: str) -> float:
     return named_numbers([*profiler.prefix(), python, WORK, "deep", "1"])["elapsed"]
 
@@ -63,7 +56,8 @@ def measure_interpreter(session: Session, name: str, python: str,
     yield at_most(f"worst error of a Python function's share on {name}", 3,
                   figure(error for _, error in rounds), " points")
     for work in "deep", "varied":
-        costs = session.in_turns(5, {stacks: partial(own_cost_us, session, python, work, stacks)
+        command = [python, WORK, work, "1.5"]
+        costs = session.in_turns(5, {stacks: partial(own_cost_us, session, command, stacks)
                                      for stacks in ("native", "combined")})
         table.append([f"{name}, {work}", *(figure(us).text() for us in costs.values())])
         if work == "deep":  # a microsecond, 1000 times a second, is a tenth of a point

@@ -1,6 +1,5 @@
 #include "recorder/stacks/label_merge.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -146,15 +145,10 @@ void label_merge(struct label_merger *merger, struct label_namer namer,
     list_labels(list_labels(capture->bytes, capture->labels[LABELS_OF_PROGRAM], program),
                 capture->labels[LABELS_OF_RUNTIME], runtime);
     size_t most = *count + program->count + runtime->count + LABEL_OWNER_COUNT;
-    if (most > merger->capacity) {
-        free(merger->merged);
-        merger->merged = malloc(2 * most * sizeof *merger->merged);
-        merger->capacity = merger->merged ? 2 * most : 0;
-    }
-    if (!merger->merged || most > LOG_MAX_STACK_DEPTH)
+    if (most > LOG_MAX_STACK_DEPTH || !frame_room_fit(&merger->room, most))
         return;
 
-    struct unwind_frame *end = merger->merged + most;
+    struct unwind_frame *end = merger->room.frames + most;
     struct merge merge = {namer, thread_stack, *frames, *count, 0, end};
     while (program->count > 0 || runtime->count > 0) {
         if (runtime->count == 0 ||

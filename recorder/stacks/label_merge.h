@@ -3,6 +3,7 @@
 #define RECORDER_STACKS_LABEL_MERGE_H
 
 #include "recorder/stacks/stack_table.h"
+#include "recorder/stacks/walks.h"
 
 // The labels of one owner that have yet to be placed, the outermost last.
 struct pending_labels {
@@ -13,8 +14,7 @@ struct pending_labels {
 
 // Room to work in. Zeroed, it is ready for use.
 struct label_merger {
-    struct unwind_frame *merged;
-    size_t capacity;
+    struct frame_room room;
     struct pending_labels program, runtime;
 };
 

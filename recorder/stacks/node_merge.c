@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/hash.h"
 #include "recorder/stacks/node_walk.h"
@@ -22,7 +23,7 @@ struct merge {
 
 void node_merger_deinit(struct node_merger *merger) {
     builtins_deinit(&merger->builtins);
-    free(merger->merged);
+    free(merger->room.frames);
     free(merger->rewalked);
     free(merger->index);
 }
@@ -82,12 +83,7 @@ static uintptr_t frame_pointer_of(const struct unwind_frame *frame,
 static bool make_room(struct node_merger *merger, size_t count) {
     if (!merger->index)
         merger->index = malloc((2 * MOST_RUNTIME_FRAMES + 1) * sizeof *merger->index);
-    if (count > merger->capacity && count <= LOG_MAX_STACK_DEPTH) {
-        free(merger->merged);
-        merger->merged = malloc(count * sizeof *merger->merged);
-        merger->capacity = merger->merged ? count : 0;
-    }
-    return merger->index && count <= merger->capacity;
+    return merger->index && count <= LOG_MAX_STACK_DEPTH && frame_room_fit(&merger->room, count);
 }
 
 // Adds the functions that run in this frame, and says whether they take its place. Else it becomes
@@ -153,16 +149,16 @@ void node_merge(struct node_merger *merger, struct detection *detection, struct 
     struct merge merge = {merger, detection, walks, namer, found ? found : &none, 0, NULL, 0};
     // A merge that runs out of room is done again with more.
     for (size_t count = 2 * walk->count + SPARE_FRAMES; merge.spare == 0;
-         count = 2 * merger->capacity) {
+         count = 2 * merger->room.capacity) {
         if (!make_room(merger, count))
             return;
-        merge.end = merger->merged;
-        merge.spare = merger->capacity - walk->count;
+        merge.end = merger->room.frames;
+        merge.spare = MIN(merger->room.capacity, LOG_MAX_STACK_DEPTH) - walk->count;
         make_index(&merge);
         merge_frames(&merge, walk);
     }
-    walk->frames = merger->merged;
-    walk->count = (size_t)(merge.end - merger->merged);
+    walk->frames = merger->room.frames;
+    walk->count = (size_t)(merge.end - merger->room.frames);
     if (!(wanted & STACKS_NATIVE))
-        walk->count = drop_native_frames(merger->merged, walk->count);
+        walk->count = drop_native_frames(merger->room.frames, walk->count);
 }

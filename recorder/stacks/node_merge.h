@@ -8,8 +8,7 @@
 
 // Zeroed, it is ready for use.
 struct node_merger {
-    struct unwind_frame *merged;
-    size_t capacity;
+    struct frame_room room;
     struct unwind_frame *rewalked;
     struct builtins builtins;
     uint16_t *index; // by anchor, 1 plus the number of the first frame that has it

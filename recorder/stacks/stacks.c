@@ -16,7 +16,7 @@ void stacks_deinit(struct stacks *stacks) {
     free(stacks->runtime_merger.room.frames);
     java_deinit(&stacks->walks.java);
     free(stacks->java_merger.room.frames);
-    free(stacks->merger.merged);
+    free(stacks->merger.room.frames);
     free(stacks->walks.frames);
     node_merger_deinit(&stacks->node_merger);
 }

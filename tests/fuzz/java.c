@@ -24,14 +24,6 @@ struct head {
     uintptr_t registers[ARCH_REGISTER_COUNT];
 };
 
-static size_t read_input(void *context, void *to, uintptr_t from, size_t bytes) {
-    const struct fuzz_bytes *input = context;
-    size_t count = from - BASE < input->size ? MIN(bytes, input->size - (from - BASE)) : 0;
-    if (count > 0)
-        memcpy(to, input->start + (from - BASE), count);
-    return count;
-}
-
 static struct address_range find(void *unused, const char *name) {
     (void)unused;
     size_t index = 0;
@@ -74,11 +66,12 @@ static void walk(struct jvm *jvm, const struct unwind_start *start, uint64_t sam
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    struct fuzz_bytes input = {data, size};
+    struct fuzz_memory input = {{data, size}, BASE};
     struct head head = {0};
     uint64_t clock = 1;
-    struct jvm jvm = {.memory = {read_input, &input}, .now_ns = tick, .clock_context = &clock};
-    read_input(&input, &head, BASE, sizeof head);
+    struct jvm jvm = {
+        .memory = {fuzz_read_memory, &input}, .now_ns = tick, .clock_context = &clock};
+    fuzz_read_memory(&input, &head, BASE, sizeof head);
     jvm_layout_read(&jvm.layout, &(struct runtime_search){jvm.memory, find, NULL});
     for (size_t item = JVM_MARKING_EPOCH; item < JVM_ITEM_COUNT; item++) {
         jvm.layout.values[item] = head.variables[item - JVM_MARKING_EPOCH];
@@ -92,7 +85,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         struct unwind_start start = {
             head.registers,
             ALL_REGISTERS,
-            {{sp, stack, read_input(&input, stack, sp, sizeof stack), false}},
+            {{sp, stack, fuzz_read_memory(&input, stack, sp, sizeof stack), false}},
             1};
         walk(&jvm, &start, tick(&clock));
         uint64_t sample_ns = tick(&clock);

@@ -10,14 +10,6 @@
 enum { BASE = 0x40000, EXPORTS = 0x10, EXPORT_BYTES = 16, REGISTERS = 0x180 };
 enum { STACK = 0x200, STACK_END = 0x400 };
 
-static size_t read_input(void *context, void *to, uintptr_t from, size_t bytes) {
-    const struct fuzz_bytes *input = context;
-    size_t count = from - BASE < input->size ? MIN(bytes, input->size - (from - BASE)) : 0;
-    if (count > 0)
-        memcpy(to, input->start + (from - BASE), count);
-    return count;
-}
-
 static struct address_range find(void *unused, const char *name) {
     static const char *const parts[] = {"major_",
                                         "minor_",
@@ -61,8 +53,8 @@ static void read_builtins(const struct runtime_search *search) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static struct runtime_room room;
-    struct fuzz_bytes input = {data, size};
-    struct runtime_search search = {.memory = {read_input, &input}, .find = find};
+    struct fuzz_memory input = {{data, size}, BASE};
+    struct runtime_search search = {.memory = {fuzz_read_memory, &input}, .find = find};
     struct runtime runtime = {.kind = RUNTIME_node};
     struct runtime_facts facts;
     read_builtins(&search);
@@ -71,8 +63,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     memset(&room.memo.node, 0, sizeof room.memo.node);
     struct runtime_place *place = &room.reading.place;
     *place = (struct runtime_place){.stack = {BASE + STACK, BASE + STACK_END}};
-    place->has_registers = read_input(&input, place->registers, BASE + REGISTERS,
-                                      sizeof place->registers) == sizeof place->registers;
+    place->has_registers = fuzz_read_memory(&input, place->registers, BASE + REGISTERS,
+                                            sizeof place->registers) == sizeof place->registers;
     const struct runtime_frames *found =
         runtime_read(&runtime, &room, (struct snapshot_source){search.memory, NULL, NULL},
                      &(struct runtime_thread){.handle = 1}, false);

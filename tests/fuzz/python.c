@@ -1,27 +1,22 @@
 // The memory of a Python interpreter. The input lies at BASE, and begins with Py_Version.
 // It holds _PyRuntime and the types at fixed places, and from 3.13 on the table of offsets.
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 
+#include "common/runtimes/python/glance.h"
 #include "common/runtimes/runtimes.h"
 #include "fuzz/support.h"
 
 enum { BASE = 0x10000, VERSION = 0, RUNTIME = 0x40, CODE_TYPE = 0x400, STRING_TYPE = 0x580 };
 enum { THREAD_HANDLE = 77 };
 
-static size_t read_input(void *context, void *to, uintptr_t from, size_t bytes) {
-    const struct fuzz_bytes *input = context;
-    size_t count = from - BASE < input->size ? MIN(bytes, input->size - (from - BASE)) : 0;
-    if (count > 0)
-        memcpy(to, input->start + (from - BASE), count);
-    return count;
-}
-
 static bool gather(void *input, void *to, size_t bytes, const struct iovec *pieces, size_t count) {
     size_t done = 0, wanted = 0;
     FUZZ_REQUIRE(count <= MOST_GATHERED_PIECES);
     for (const struct iovec *piece = pieces; piece < pieces + count; piece++) {
-        done += read_input(input, (char *)to + wanted, (uintptr_t)piece->iov_base, piece->iov_len);
+        done += fuzz_read_memory(input, (char *)to + wanted, (uintptr_t)piece->iov_base,
+                                 piece->iov_len);
         wanted += piece->iov_len;
     }
     FUZZ_REQUIRE(wanted == bytes);
@@ -49,11 +44,46 @@ static void check(const struct runtime_frames *found) {
     }
 }
 
+// Room for any offset in _PyRuntime.
+enum { MAPPED_BYTES = 2 << 20 };
+
+static bool is_mapped(uintptr_t address) { return address - BASE < MAPPED_BYTES; }
+
+static void expect_free(uintptr_t block) { FUZZ_REQUIRE(is_mapped(block)); }
+
+// With the input really at BASE. What a glance remembers must change nothing either.
+static void glance(const struct runtime *runtime, struct fuzz_bytes input,
+                   struct runtime_thread *thread) {
+    static struct python_glancer glancer = {.expect_free = expect_free,
+                                            .pages.is_readable = is_mapped};
+    static struct runtime_room room;
+    static void *memory;
+    if (!memory)
+        memory = mmap((void *)BASE, MAPPED_BYTES, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+    FUZZ_REQUIRE(memory == (void *)BASE);
+    size_t bytes = MIN(input.size, MAPPED_BYTES);
+    memcpy(memory, input.start, bytes);
+    glancer.layout = &runtime->layout.python;
+    python_glancer_forget_codes(&glancer);
+    atomic_store(&glancer.sees_all_frees, false);
+    uint64_t hash = python_glance(&glancer, thread, atomic_load(&thread->state));
+    atomic_store(&glancer.sees_all_frees, true);
+    FUZZ_REQUIRE(python_glance(&glancer, thread, atomic_load(&thread->state)) == hash);
+    const struct runtime_frames *found =
+        hash ? runtime_read(runtime, &room, (struct snapshot_source){.in_place = &glancer.pages},
+                            thread, false)
+             : NULL;
+    if (found)
+        check(found);
+    memset(memory, 0, bytes);
+}
+
 // The room lasts, as a thread's does. What it remembers of other inputs must change nothing.
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static struct runtime_room lasting, plain;
-    struct fuzz_bytes input = {data, size};
-    struct runtime_search search = {.memory = {read_input, &input}, .find = find};
+    struct fuzz_memory input = {{data, size}, BASE};
+    struct runtime_search search = {.memory = {fuzz_read_memory, &input}, .find = find};
     struct runtime runtime = {.kind = RUNTIME_python};
     struct runtime_facts facts;
     if (python_recognize(&search, &runtime.layout.python, &facts) != RUNTIME_READABLE)
@@ -69,6 +99,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         FUZZ_REQUIRE(found->count == same->count && found->text_bytes == same->text_bytes);
         FUZZ_REQUIRE(
             !memcmp(runtime_frames_text(found), runtime_frames_text(same), found->text_bytes));
+        if (runtime.layout.python.allows_glances)
+            glance(&runtime, input.bytes, &one);
     }
     return 0;
 }

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -27,6 +28,15 @@ __attribute__((constructor)) static void limit_cpu_time(void) {
     FUZZ_REQUIRE(limit.it_value.tv_sec > 0);
     FUZZ_REQUIRE(timer_create(CLOCK_PROCESS_CPUTIME_ID, &event, &timer) == 0);
     FUZZ_REQUIRE(timer_settime(timer, 0, &limit, NULL) == 0);
+}
+
+size_t fuzz_read_memory(void *memory, void *to, uintptr_t from, size_t bytes) {
+    const struct fuzz_memory *input = memory;
+    size_t offset = from - input->base;
+    size_t count = offset < input->bytes.size ? MIN(bytes, input->bytes.size - offset) : 0;
+    if (count > 0)
+        memcpy(to, input->bytes.start + offset, count);
+    return count;
 }
 
 struct fuzz_bytes fuzz_take_part(struct fuzz_bytes *input) {

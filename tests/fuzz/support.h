@@ -17,6 +17,15 @@ struct fuzz_bytes {
     size_t size;
 };
 
+// An input that stands for the memory from `base` on.
+struct fuzz_memory {
+    struct fuzz_bytes bytes;
+    uintptr_t base;
+};
+
+// The function of a memory_reader, whose context is a struct fuzz_memory.
+size_t fuzz_read_memory(void *memory, void *to, uintptr_t from, size_t bytes);
+
 // An input of several parts has this between them, so that each can grow and shrink by itself.
 #define FUZZ_SEPARATOR "\n--\n"
 

@@ -114,8 +114,8 @@ static inline uint64_t hash_frame(struct glance *glance, const struct python_fra
     if (frame->owner >= FIRST_ENTRY_OWNER)
         return 1;
     const struct glanced_code *entry = entry_for(glance->glancer, frame->code);
-    bool is_known =
-        trusts_memory && atomic_load_explicit(&entry->address, memory_order_relaxed) == frame->code;
+    bool is_known = trusts_memory && frame->code &&
+                    atomic_load_explicit(&entry->address, memory_order_relaxed) == frame->code;
     // Before 3.11 it is an int, with something else behind it.
     uint64_t instruction = (uint32_t)frame->instruction;
     return (is_known ? entry->hash : learn_code(glance, frame->code)) +
