@@ -99,13 +99,16 @@ static uint32_t decode(struct python_reader *reader, const struct python_code *c
 uint32_t python_line_of(struct python_reader *reader, const struct python_code *code,
                         uint32_t offset) {
     uint64_t key = hash_number(hash_number(code->fingerprint, offset), 0);
-    uint64_t *known = reader->memo->lines[key % KNOWN_PYTHON_LINES];
-    if (known[0] != key) {
-        known[0] = 0; // a fork may copy the memo at any moment
-        atomic_signal_fence(memory_order_seq_cst);
-        known[1] = decode(reader, code, offset);
-        atomic_signal_fence(memory_order_seq_cst);
-        known[0] = key;
-    }
-    return (uint32_t)known[1];
+    struct python_memo *memo = reader->memo;
+    struct python_line *set = memo->lines[key % PYTHON_LINE_SETS];
+    for (size_t i = 0; i < PYTHON_LINES_PER_SET; i++)
+        if (set[i].key == key)
+            return (uint32_t)set[i].line;
+    struct python_line *known = &set[memo->decoded_lines++ % PYTHON_LINES_PER_SET];
+    known->key = 0; // a fork may copy the memo at any moment
+    atomic_signal_fence(memory_order_seq_cst);
+    known->line = decode(reader, code, offset);
+    atomic_signal_fence(memory_order_seq_cst);
+    known->key = key;
+    return (uint32_t)known->line;
 }

@@ -6,7 +6,10 @@
 #include "common/runtimes/base/runtime.h"
 #include "common/runtimes/python/layout.h"
 
-enum { KNOWN_PYTHON_CODES = 32, KNOWN_PYTHON_FILES = 16, KNOWN_PYTHON_LINES = 1024 };
+enum { KNOWN_PYTHON_CODES = 32, KNOWN_PYTHON_FILES = 16 };
+
+// Two lines of one stack that pushed each other out would cost two system calls in every read.
+enum { PYTHON_LINE_SETS = 256, PYTHON_LINES_PER_SET = 4 };
 
 // A code object, as one read found it.
 struct python_code {
@@ -28,7 +31,10 @@ struct python_memo {
         uintptr_t address;
         struct runtime_text text;
     } files[KNOWN_PYTHON_FILES];
-    uint64_t lines[KNOWN_PYTHON_LINES][2]; // a key and a line
+    _Alignas(64) struct python_line {
+        uint64_t key, line;
+    } lines[PYTHON_LINE_SETS][PYTHON_LINES_PER_SET];
+    uint32_t decoded_lines;
     _Alignas(8) uint8_t buffer[4 * MOST_RUNTIME_STRING_BYTES];
 };
 
