@@ -12,7 +12,7 @@ enum {
     // A state lies less than this far into its block, behind what a debugging allocator puts first.
     HEAD_BYTES = 64,
 
-    // Only a read finds that a thread has a new name.
+    // Only a read finds that a thread has a new name. A young thread is read more often.
     GLANCES_BETWEEN_READS = 1024,
 };
 
@@ -37,8 +37,11 @@ uint64_t glances_take(const struct runtime *runtime) {
     uintptr_t state = own_state();
     if (!state || atomic_load(watch_for(state)) != state || !runtime->layout.python.allows_glances)
         return 0;
-    if (++glance_count % GLANCES_BETWEEN_READS == 0) {
+    uint32_t count = ++glance_count;
+    if (count % GLANCES_BETWEEN_READS == 0 || (count & (count - 1)) == 0) {
         glances_forget_pages(); // an allocator gives pages back by calls that no stand-in sees
+        // The name is then due.
+        atomic_store_explicit(&this_thread.slot->facts.runtime.reads, 0, memory_order_relaxed);
         return 0;
     }
     if (atomic_load(&are_pages_stale) && atomic_exchange(&are_pages_stale, false))

@@ -13,6 +13,7 @@ struct memory {
     _Atomic uint32_t cells[(1 << CELL_BITS) / 32];
     _Atomic uint32_t intervals[STRATUM_COUNT];
     struct orphans orphans;
+    struct sender_memory sender;
 };
 
 static struct memory *memory;
@@ -42,6 +43,7 @@ bool ledger_open(void) {
         .entry_bytes = sizeof(uint64_t), .map = map_table, .unmap = unmap_table};
     memory_locks_spare(memory, sizeof *memory);
     ledger_cells = memory->cells;
+    sender_open(&memory->sender);
     sampling.heap.orphans = &memory->orphans;
     ring_init(&sampling.heap.ring, memory->ring, HEAP_RING_BYTES);
     atomic_store(&sampling.heap.intervals, memory->intervals);

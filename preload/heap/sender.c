@@ -32,8 +32,7 @@ enum {
     FLOOD_BATCH_NS = EVENTS_PER_BATCH * 1000,
 
     // The recorder must keep each stack that has a key, so the keys start afresh now and then.
-    KNOWN_KEYS = 16 * 1024,
-    KNOWN_KEYS_FOR_ALL = 128 * 1024, // where every allocation is recorded
+    KNOWN_KEYS = 16 * 1024, // unless every allocation is recorded
     DEFINITIONS_PER_KEY = 2,
 };
 
@@ -50,11 +49,12 @@ static struct sender {
     uint64_t defined_key; // by the event that is reserved, or 0
 } sender;
 
-static uint64_t known_keys[KNOWN_KEYS_FOR_ALL];
+static uint64_t *known_keys;
+
+void sender_open(struct sender_memory *memory) { known_keys = memory->known_keys; }
 
 static size_t key_count(void) {
-    return recording.settings.heap_interval_bytes == EXACT_INTERVAL ? KNOWN_KEYS_FOR_ALL
-                                                                    : KNOWN_KEYS;
+    return recording.settings.heap_interval_bytes == EXACT_INTERVAL ? MOST_KNOWN_KEYS : KNOWN_KEYS;
 }
 
 static uint64_t *place_of_key(uint64_t key) { return &known_keys[key & (key_count() - 1)]; }

@@ -5,6 +5,15 @@
 
 #include "sampler/rule_walk.h"
 
+enum { MOST_KNOWN_KEYS = 128 * 1024 };
+
+struct sender_memory {
+    uint64_t known_keys[MOST_KNOWN_KEYS];
+};
+
+// The memory must be zeroed.
+void sender_open(struct sender_memory *memory);
+
 // Ends a turn, and tells the worker. All that follows is for the thread that has the turn.
 void sender_end(void);
 

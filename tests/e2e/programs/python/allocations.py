@@ -32,7 +32,10 @@ def repeated():
 
 
 def with_gil():
-    for _ in range(200):
+    """It renames its thread on the way."""
+    for number in range(200):
+        if number == 20:
+            threading.current_thread().name = "with_gil"
         b"x" * BIG
 
 
@@ -46,8 +49,8 @@ def without_gil():
 def threads():
     """Each round's thread states take the addresses of the last round's."""
     for _ in range(3):
-        workers = [threading.Thread(target=work, name=work.__name__)
-                   for work in (with_gil, without_gil)]
+        workers = [threading.Thread(target=with_gil),
+                   threading.Thread(target=without_gil, name="without_gil")]
         for worker in workers:
             worker.start()
         for worker in workers:
