@@ -24,6 +24,10 @@ struct python_code {
 // A code object may be freed and its address reused at any time. So only lines outlast a read, and
 // those are found by what the code object holds.
 struct python_memo {
+    _Alignas(64) struct python_line {
+        uint64_t key, line;
+    } lines[PYTHON_LINE_SETS][PYTHON_LINES_PER_SET];
+    uint32_t decoded_lines;
     uint64_t read_number;
     struct python_code codes[KNOWN_PYTHON_CODES];
     struct python_file {
@@ -31,10 +35,6 @@ struct python_memo {
         uintptr_t address;
         struct runtime_text text;
     } files[KNOWN_PYTHON_FILES];
-    _Alignas(64) struct python_line {
-        uint64_t key, line;
-    } lines[PYTHON_LINE_SETS][PYTHON_LINES_PER_SET];
-    uint32_t decoded_lines;
     _Alignas(8) uint8_t buffer[4 * MOST_RUNTIME_STRING_BYTES];
 };
 
