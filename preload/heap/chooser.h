@@ -35,6 +35,10 @@ static inline bool chooser_passes(size_t stratum, size_t bytes) {
 // Whether new allocations are recorded at present.
 bool chooser_is_on(void);
 
+static inline bool chooser_picks_all(void) {
+    return recording.settings.heap_interval_bytes == EXACT_INTERVAL;
+}
+
 struct choice {
     uint32_t stratum;
     uint32_t interval; // by which it was picked, or 0 when it was not

@@ -1,9 +1,10 @@
 #include "heap/glances.h"
 
+#include "common/address_table.h"
 #include "common/hash.h"
 #include "common/memcheck.h"
 #include "common/runtimes/python/glance.h"
-#include "heap/ledger.h"
+#include "heap/chooser.h"
 #include "sampler/signal/stack_copy.h"
 
 enum {
@@ -20,6 +21,11 @@ static _Atomic uintptr_t watched[WATCHED_STATES];
 static _Atomic bool is_watching, are_pages_stale;
 static struct python_glancer glancer;
 static __thread uint32_t glance_count __attribute__((tls_model("initial-exec")));
+
+void glances_open(void (*expect_free)(uintptr_t block)) {
+    glancer.expect_free = expect_free;
+    glancer.pages.is_readable = stack_copy_is_readable;
+}
 
 static _Atomic uintptr_t *watch_for(uintptr_t address) {
     return &watched[hash_number(0, address / HEAD_BYTES) % WATCHED_STATES];
@@ -57,17 +63,15 @@ void glances_prepare(const struct runtime *runtime) {
     const struct python_layout *layout = &runtime->layout.python;
     uintptr_t state = own_state();
     uint8_t bytes[MOST_PYTHON_OBJECT_BYTES];
-    if (!ledger_records_all() || !layout->allows_glances ||
-        atomic_load(watch_for(state)) == state || memcheck_forbids_probes() ||
+    if (!chooser_picks_all() || !layout->allows_glances || atomic_load(watch_for(state)) == state ||
+        memcheck_forbids_probes() ||
         stack_copy_safely(bytes, state, layout->thread_bytes) != layout->thread_bytes ||
         !python_holds_gil(layout, &this_thread.slot->facts.runtime, state, bytes))
         return;
     for (uintptr_t head = 0; head < HEAD_BYTES; head += 1 << CELL_SHIFT)
-        ledger_expect_free(state - head);
+        glancer.expect_free(state - head);
     if (!glances_are_taken()) {
         glancer.layout = layout; // whose board stays
-        glancer.expect_free = ledger_expect_free;
-        glancer.pages.is_readable = stack_copy_is_readable;
         atomic_store(&is_watching, true);
     }
     atomic_store(watch_for(state), state);

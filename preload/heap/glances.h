@@ -10,7 +10,10 @@
 
 #include "common/runtimes/runtimes.h"
 
-// The first three are for a thread that has the turn, and has been traced to its root through the
+// The function is called with the turn, and sees to it that a block's free will be noted here.
+void glances_open(void (*expect_free)(uintptr_t block));
+
+// The next three are for a thread that has the turn, and has been traced to its root through the
 // interpreter's module. So it is in no signal handler, and the module stays loaded.
 
 // A hash of the calling thread's frames, or 0 when they must be read.

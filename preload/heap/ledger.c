@@ -34,6 +34,15 @@ static void *map_table(size_t bytes) {
 
 static void unmap_table(void *entries, size_t bytes) { SYS(munmap, entries, bytes); }
 
+static void mark_cell(uint32_t cell, bool is_held) {
+    uint32_t bit = UINT32_C(1) << cell % 32;
+    uint32_t word = atomic_load_explicit(&ledger_cells[cell / 32], memory_order_relaxed);
+    atomic_store_explicit(&ledger_cells[cell / 32], is_held ? word | bit : word & ~bit,
+                          memory_order_relaxed);
+}
+
+static void expect_free(uintptr_t block) { mark_cell(address_cell(block), true); }
+
 bool ledger_open(void) {
     if (!memory && !(memory = sys_map(sizeof *memory)))
         return false;
@@ -44,20 +53,12 @@ bool ledger_open(void) {
     memory_locks_spare(memory, sizeof *memory);
     ledger_cells = memory->cells;
     sender_open(&memory->sender);
+    glances_open(expect_free);
     sampling.heap.orphans = &memory->orphans;
     ring_init(&sampling.heap.ring, memory->ring, HEAP_RING_BYTES);
     atomic_store(&sampling.heap.intervals, memory->intervals);
     return true;
 }
-
-static void mark_cell(uint32_t cell, bool is_held) {
-    uint32_t bit = UINT32_C(1) << cell % 32;
-    uint32_t word = atomic_load_explicit(&ledger_cells[cell / 32], memory_order_relaxed);
-    atomic_store_explicit(&ledger_cells[cell / 32], is_held ? word | bit : word & ~bit,
-                          memory_order_relaxed);
-}
-
-void ledger_expect_free(uintptr_t block) { mark_cell(address_cell(block), true); }
 
 static void clear_words(_Atomic uint32_t *words, size_t bytes) {
     if (SYS(madvise, words, bytes, MADV_DONTNEED) == 0)
@@ -75,7 +76,7 @@ static void forget_blocks(void) {
 
 // When every block is recorded, a table of them would only tell that each free is to be sent. Their
 // cells then stay marked.
-static bool needs_entry(uint64_t key) { return !ledger_records_all() || (key & POOL_KEY); }
+static bool needs_entry(uint64_t key) { return !chooser_picks_all() || (key & POOL_KEY); }
 
 static bool send_key(enum event_kind kind, uint64_t key) {
     struct free_event *event = (struct free_event *)sender_reserve(kind, sizeof *event);
@@ -93,7 +94,7 @@ static bool take_out(uint64_t key, enum event_kind kind) {
         atomic_store(&sampling.heap.is_broken, true);
     if (entry)
         address_table_remove(&table, entry);
-    if (!ledger_records_all() &&
+    if (!chooser_picks_all() &&
         !address_table_find_in_cell(&table, address_cell(key), 0, UINT64_MAX))
         mark_cell(address_cell(key), false);
     return is_known;

@@ -20,13 +20,6 @@ static inline bool ledger_may_hold(const void *block) {
 bool ledger_open(void);
 static inline bool ledger_is_open(void) { return atomic_load(&sampling.heap.intervals) != NULL; }
 
-static inline bool ledger_records_all(void) {
-    return recording.settings.heap_interval_bytes == EXACT_INTERVAL;
-}
-
-// While all are recorded, with the turn: the free of a block here is to pass through ledger_remove.
-void ledger_expect_free(uintptr_t block);
-
 // After the allocator has returned the block.
 void ledger_add_at(const struct rule_walk *here, uint64_t key, size_t bytes, struct choice choice);
 

@@ -5,6 +5,7 @@
 #include "channel/events.h"
 #include "channel/runtime_board.h"
 #include "common/hash.h"
+#include "heap/chooser.h"
 #include "heap/glances.h"
 #include "heap/turn.h"
 #include "sampler/presence.h"
@@ -53,9 +54,7 @@ static uint64_t *known_keys;
 
 void sender_open(struct sender_memory *memory) { known_keys = memory->known_keys; }
 
-static size_t key_count(void) {
-    return recording.settings.heap_interval_bytes == EXACT_INTERVAL ? MOST_KNOWN_KEYS : KNOWN_KEYS;
-}
+static size_t key_count(void) { return chooser_picks_all() ? MOST_KNOWN_KEYS : KNOWN_KEYS; }
 
 static uint64_t *place_of_key(uint64_t key) { return &known_keys[key & (key_count() - 1)]; }
 
