@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "heap/glances.h"
 #include "heap/sender.h"
 #include "heap/turn.h"
 #include "sampler/memory_locks.h"
@@ -12,6 +13,7 @@ struct memory {
     _Atomic uint32_t cells[(1 << CELL_BITS) / 32];
     _Atomic uint32_t intervals[STRATUM_COUNT];
     struct orphans orphans;
+    struct sender_memory sender;
 };
 
 static struct memory *memory;
@@ -32,6 +34,15 @@ static void *map_table(size_t bytes) {
 
 static void unmap_table(void *entries, size_t bytes) { SYS(munmap, entries, bytes); }
 
+static void mark_cell(uint32_t cell, bool is_held) {
+    uint32_t bit = UINT32_C(1) << cell % 32;
+    uint32_t word = atomic_load_explicit(&ledger_cells[cell / 32], memory_order_relaxed);
+    atomic_store_explicit(&ledger_cells[cell / 32], is_held ? word | bit : word & ~bit,
+                          memory_order_relaxed);
+}
+
+static void expect_free(uintptr_t block) { mark_cell(address_cell(block), true); }
+
 bool ledger_open(void) {
     if (!memory && !(memory = sys_map(sizeof *memory)))
         return false;
@@ -41,17 +52,12 @@ bool ledger_open(void) {
         .entry_bytes = sizeof(uint64_t), .map = map_table, .unmap = unmap_table};
     memory_locks_spare(memory, sizeof *memory);
     ledger_cells = memory->cells;
+    sender_open(&memory->sender);
+    glances_open(expect_free);
     sampling.heap.orphans = &memory->orphans;
     ring_init(&sampling.heap.ring, memory->ring, HEAP_RING_BYTES);
     atomic_store(&sampling.heap.intervals, memory->intervals);
     return true;
-}
-
-static void mark_cell(uint32_t cell, bool is_held) {
-    uint32_t bit = UINT32_C(1) << cell % 32;
-    uint32_t word = atomic_load_explicit(&ledger_cells[cell / 32], memory_order_relaxed);
-    atomic_store_explicit(&ledger_cells[cell / 32], is_held ? word | bit : word & ~bit,
-                          memory_order_relaxed);
 }
 
 static void clear_words(_Atomic uint32_t *words, size_t bytes) {
@@ -63,15 +69,14 @@ static void clear_words(_Atomic uint32_t *words, size_t bytes) {
 
 static void forget_blocks(void) {
     atomic_store(&sampling.heap.table, 0);
+    glances_forget_blocks();
     address_table_clear(&table);
     clear_words(memory->cells, sizeof memory->cells);
 }
 
 // When every block is recorded, a table of them would only tell that each free is to be sent. Their
 // cells then stay marked.
-static bool records_all(void) { return recording.settings.heap_interval_bytes == EXACT_INTERVAL; }
-
-static bool needs_entry(uint64_t key) { return !records_all() || (key & POOL_KEY); }
+static bool needs_entry(uint64_t key) { return !chooser_picks_all() || (key & POOL_KEY); }
 
 static bool send_key(enum event_kind kind, uint64_t key) {
     struct free_event *event = (struct free_event *)sender_reserve(kind, sizeof *event);
@@ -89,7 +94,8 @@ static bool take_out(uint64_t key, enum event_kind kind) {
         atomic_store(&sampling.heap.is_broken, true);
     if (entry)
         address_table_remove(&table, entry);
-    if (!records_all() && !address_table_find_in_cell(&table, address_cell(key), 0, UINT64_MAX))
+    if (!chooser_picks_all() &&
+        !address_table_find_in_cell(&table, address_cell(key), 0, UINT64_MAX))
         mark_cell(address_cell(key), false);
     return is_known;
 }
@@ -220,6 +226,8 @@ static bool is_missed(void) {
 }
 
 bool ledger_remove(uint64_t key, bool may_fail) {
+    if (!(key & POOL_KEY))
+        glances_note_free((uintptr_t)key);
     if (is_missed())
         return false;
     if (!begin(TURN_FOR_BLOCK)) {
@@ -298,7 +306,14 @@ static void miss_mapping(struct mapping_event change) {
         leave_orphan((struct orphan){change.start, change.bytes, change.called_ns});
 }
 
+void ledger_before_unmap(void) {
+    if (glances_are_taken() && heap_is_heard(&sampling) && is_known_thread() &&
+        turn_take(TURN_FOR_MAPPING))
+        turn_release();
+}
+
 void ledger_note_mapping(struct mapping_event change) {
+    glances_forget_pages();
     if (is_missed())
         return;
     bool adds = mapping_adds(change.change), is_known = is_known_thread();

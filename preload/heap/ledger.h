@@ -37,6 +37,9 @@ void ledger_restore(uint64_t key);
 // All blocks of pools that begin within so many bytes of this key.
 void ledger_remove_from_pool(uint64_t first, size_t bytes);
 
+// Lets a glance end that may have set out for the memory; see glances.h.
+void ledger_before_unmap(void);
+
 // Sends the event, whose head and caller are filled in here.
 void ledger_note_mapping(struct mapping_event change);
 
