@@ -15,9 +15,10 @@ struct cpu_times {
 struct stream_account {
     bool is_open, has_events;
     struct cpu_times base; // what earlier streams hold, or nothing does
-    uint64_t startup_cpu_ns, files_checked_ns;
-    uint64_t opened_ns;        // monotonic
-    uint64_t children_base_ns; // the CPU time of the children that had been waited for by then
+    uint64_t startup_cpu_ns, files_checked_ns, time_checked_ns;
+    uint64_t logged_program_ns; // in the last PROCESS_TIME
+    uint64_t opened_ns;         // monotonic
+    uint64_t children_base_ns;  // the CPU time of the children that had been waited for by then
     bool shares_log, counts_all_children;
 };
 

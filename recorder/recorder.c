@@ -10,6 +10,10 @@
 
 #define FILE_CHECK_INTERVAL_NS SECOND_NS
 
+// A process that works and gets no samples still has its CPU time logged, this often at most.
+#define UNSAMPLED_INTERVAL_NS (400 * MILLISECOND_NS)
+#define LEAST_UNSAMPLED_NS (10 * MILLISECOND_NS)
+
 size_t recorder_bytes(void) { return sizeof(struct recorder); }
 
 static uint32_t id_of_thread(void *accounts, void *thread) { return accounts_id(accounts, thread); }
@@ -105,6 +109,7 @@ void recorder_open_stream(struct recorder *recorder, const struct stream_opening
         .base = recorder->logged,
         .startup_cpu_ns = is_first ? process->startup_cpu_ns : 0,
         .files_checked_ns = now_ns,
+        .time_checked_ns = now_ns,
         .shares_log = opening->shares_log,
         // A later stream's children may have spent their time before it began.
         .counts_all_children = is_first && opening->shares_log,
@@ -148,14 +153,23 @@ static void log_children_time(struct recorder *recorder) {
            recorder->logged.process_ns, children_ns, account->counts_all_children ? new_ns : 0);
 }
 
-static void log_process_time(struct recorder *recorder) {
-    struct cpu_times now = recorder->logged = read_cpu_times(recorder);
+// In this stream, without the profiler's time and that of the threads that are left out.
+static uint64_t program_cpu_ns(const struct recorder *recorder, struct cpu_times now) {
     struct cpu_times base = recorder->account.base;
     uint64_t own_ns = now.profiler_ns - base.profiler_ns;
     uint64_t all_ns = now.process_ns - MIN(base.process_ns, now.process_ns);
     uint64_t left_out_ns = own_ns + accounts_excluded_ns(&recorder->accounts);
+    return all_ns - MIN(left_out_ns, all_ns);
+}
+
+static void log_process_time(struct recorder *recorder) {
+    struct stream_account *account = &recorder->account;
+    struct cpu_times now = recorder->logged = read_cpu_times(recorder);
+    account->time_checked_ns = target_now_ns(recorder->stream.target);
+    account->logged_program_ns = program_cpu_ns(recorder, now);
     RECORD(&recorder->stream, LOG_RECORD_PROCESS_TIME, stream_now(&recorder->stream),
-           all_ns - MIN(left_out_ns, all_ns), own_ns, 0, recorder->account.startup_cpu_ns);
+           account->logged_program_ns, now.profiler_ns - account->base.profiler_ns, 0,
+           account->startup_cpu_ns);
     log_children_time(recorder);
 }
 
@@ -308,8 +322,19 @@ bool recorder_needs_flush(const struct recorder *recorder) {
            (stream_has_records(&recorder->stream) || heap_has_news(&recorder->heap));
 }
 
+static bool finds_unlogged_time(struct recorder *recorder) {
+    struct stream_account *account = &recorder->account;
+    uint64_t now_ns = target_now_ns(recorder->stream.target);
+    if (!account->is_open || settings_time(recorder->stream.settings) == LOG_MODE_NO_TIME ||
+        now_ns < account->time_checked_ns + UNSAMPLED_INTERVAL_NS)
+        return false;
+    account->time_checked_ns = now_ns;
+    return program_cpu_ns(recorder, read_cpu_times(recorder)) >=
+           account->logged_program_ns + LEAST_UNSAMPLED_NS;
+}
+
 void recorder_flush(struct recorder *recorder) {
-    if (!recorder_needs_flush(recorder))
+    if (!recorder_needs_flush(recorder) && !finds_unlogged_time(recorder))
         return;
     log_accounts(recorder, false);
     stream_flush(&recorder->stream);
