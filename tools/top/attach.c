@@ -15,6 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 
 enum {
@@ -34,7 +35,7 @@ static const char *find_recorder(void) {
 }
 
 static _Noreturn void become_recorder(const struct attachment *self, const struct options *options,
-                                      pid_t keeper) {
+                                      const char *pids, pid_t keeper) {
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     if (getppid() != keeper)
         _exit(STATUS_FAILED);
@@ -45,19 +46,20 @@ static _Noreturn void become_recorder(const struct attachment *self, const struc
     const char *log = ""; // in which % has a meaning
     for (const char *at = self->log; *at; at++)
         log = raw_format("%s%c%s", log, *at, *at == '%' ? "%" : "");
-    const char *words[] = {find_recorder(),
-                           "--pid",
-                           options->pids,
-                           "--quiet",
-                           "--no-embed",
-                           "-o",
-                           log,
-                           "--mode",
-                           options->mode ? options->mode : "cpu",
-                           options->hz ? "--hz" : NULL,
-                           options->hz,
-                           NULL};
-    unsetenv("PROFILE_ROTATE");
+    const char *words[16] = {find_recorder(), "--pid", pids, "--quiet", "--no-embed", "-o", log};
+    size_t count = 0;
+    while (words[count])
+        count++;
+    words[count++] = raw_format("--mode=%s", options->mode ? options->mode : "cpu");
+    if (options->hz)
+        words[count++] = raw_format("--hz=%s", options->hz);
+    if (options->clock)
+        words[count++] = raw_format("--clock=%s", options->clock);
+    // The table needs one log that starts now and goes on, whatever the user has exported.
+    static const char *const unwanted[] = {"PROFILE_ROTATE", "PROFILE_START", "PROFILE_DURATION",
+                                           "PROFILE_HELP", "PROFILE_VERBOSE"};
+    for (size_t i = 0; i < COUNT_OF(unwanted); i++)
+        unsetenv(unwanted[i]);
     execvp(words[0], (char *const *)words);
     dprintf(STDERR_FILENO, "cannot start prof-run: %s\n", strerror(errno));
     _exit(STATUS_FAILED);
@@ -101,7 +103,8 @@ static enum recorder_state watch_recorder(const struct attachment *self, pid_t r
     return RECORDER_FAILED;
 }
 
-static _Noreturn void keep(const struct attachment *self, const struct options *options) {
+static _Noreturn void keep(const struct attachment *self, const struct options *options,
+                           const char *pids) {
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);
@@ -113,7 +116,7 @@ static _Noreturn void keep(const struct attachment *self, const struct options *
     dup2(self->messages, STDERR_FILENO);
     pid_t keeper = getpid(), recorder = fork();
     if (recorder == 0)
-        become_recorder(self, options, keeper);
+        become_recorder(self, options, pids, keeper);
     uint8_t state = (uint8_t)watch_recorder(self, recorder);
     send(self->socket, &state, 1, MSG_NOSIGNAL);
     while (recv(self->socket, &state, 1, 0) > 0)
@@ -122,7 +125,7 @@ static _Noreturn void keep(const struct attachment *self, const struct options *
     _exit(0);
 }
 
-void attachment_start(struct attachment *self, const struct options *options) {
+void attachment_start(struct attachment *self, const struct options *options, const char *pids) {
     const char *parent = getenv("TMPDIR");
     parent = parent && parent[0] ? parent : "/tmp";
     int sockets[2];
@@ -142,7 +145,7 @@ void attachment_start(struct attachment *self, const struct options *options) {
     self->socket = sockets[self->keeper == 0];
     close(sockets[self->keeper != 0]);
     if (self->keeper == 0)
-        keep(self, options);
+        keep(self, options, pids);
 }
 
 void attachment_check(struct attachment *self) {
@@ -154,17 +157,36 @@ void attachment_check(struct attachment *self) {
         self->state = got == 1 ? (enum recorder_state)state : RECORDER_FAILED;
 }
 
+// None is longer than what it replaces.
+static const struct {
+    const char *theirs, *ours;
+} REWORDINGS[] = {{"prof-run: ", ""},
+                  {":\n", ": "},
+                  {"Try 'prof-run --help'.\n", ""},
+                  {"sudo prof-run --pid", "sudo prof-top"}};
+
+void attachment_read_remarks(const struct attachment *self, char remarks[REMARK_BYTES]) {
+    ssize_t got = pread(self->messages, remarks, REMARK_BYTES - 1, 0);
+    remarks[got > 0 ? got : 0] = '\0';
+    for (size_t i = 0; i < COUNT_OF(REWORDINGS); i++) {
+        const char *theirs = REWORDINGS[i].theirs, *ours = REWORDINGS[i].ours;
+        for (char *at = remarks; (at = strstr(at, theirs));) {
+            const char *rest = at + strlen(theirs);
+            at = mempcpy(at, ours, strlen(ours));
+            memmove(at, rest, strlen(rest) + 1);
+        }
+    }
+}
+
 void attachment_fail(struct attachment *self) {
-    char text[8192];
-    ssize_t got = pread(self->messages, text, sizeof text - 1, 0);
-    text[got > 0 ? got : 0] = '\0';
+    char text[REMARK_BYTES], *rest = text;
+    attachment_read_remarks(self, text);
     attachment_stop(self);
     if (!text[0])
         fail("prof-run has ended without a recording, or was killed");
-    char *rest = text;
     for (const char *line; (line = strsep(&rest, "\n"));)
-        if (line[0] && !text_starts_with(line, "Try '"))
-            say("%s", line + (text_starts_with(line, "prof-run: ") ? strlen("prof-run: ") : 0));
+        if (line[0])
+            say("%s", line);
     quick_exit(STATUS_FAILED);
 }
 

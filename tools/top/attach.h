@@ -27,10 +27,16 @@ struct attachment {
     enum recorder_state state;
 };
 
-void attachment_start(struct attachment *attachment, const struct options *options);
+void attachment_start(struct attachment *attachment, const struct options *options,
+                      const char *pids);
 
 // Updates the state.
 void attachment_check(struct attachment *attachment);
+
+enum { REMARK_BYTES = 8192 };
+
+// What prof-run has printed, such as why one of the processes is left out, with a line for each.
+void attachment_read_remarks(const struct attachment *attachment, char remarks[REMARK_BYTES]);
 
 // Says what prof-run has printed, and ends the program.
 _Noreturn void attachment_fail(struct attachment *attachment);

@@ -9,8 +9,10 @@ enum { KEPT_STACKS = 2 * REMEMBERED_STACKS, KEPT_FRAMES = 2 * REMEMBERED_FRAMES 
 
 // A sweep goes from the last record to the first, since a record refers only to earlier ones.
 struct sweep {
-    struct map marks; // (enum mark, id)
+    struct map marks;        // (enum mark, id)
+    struct map symbol_bytes; // (module, address) -> the most that a later symbol there covers
     uint64_t stack_count, code_count, label_count, notice_count;
+    bool keeps_all_frames; // which spares it a mark for each frame of each stack
 };
 
 enum mark { STACK_NEEDED, FRAME_NEEDED, THREAD_ENDED, THREAD_NAMED, WAIT_SEEN };
@@ -37,7 +39,7 @@ static bool keeps_stack(struct sweep *sweep, struct fields *fields) {
     if (!is_needed)
         return false;
     set_mark(sweep, STACK_NEEDED, parent);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count && !sweep->keeps_all_frames; i++)
         set_mark(sweep, FRAME_NEEDED, field_id(fields));
     return true;
 }
@@ -51,6 +53,18 @@ static bool keeps_label(struct sweep *sweep, struct fields *fields) {
     field_number(fields);                      // line
     field_number(fields);                      // flags
     set_mark(sweep, FRAME_NEEDED, field_id(fields));
+    return true;
+}
+
+// A recorder names a function again whenever it has forgotten its frames, and so does a compiler
+// that uses an address again.
+static bool keeps_symbol(struct sweep *sweep, struct fields *fields) {
+    uint64_t module = field_id(fields), address = field_number(fields);
+    uint32_t bytes = (uint32_t)lesser(field_number(fields), NONE - 1);
+    uint32_t *later_bytes = map_slot(&sweep->symbol_bytes, module, address);
+    if (*later_bytes != NONE && *later_bytes >= bytes)
+        return false;
+    *later_bytes = bytes;
     return true;
 }
 
@@ -72,6 +86,8 @@ static bool keeps(struct sweep *sweep, struct record *record) {
                is_marked(sweep, FRAME_NEEDED, field_id(fields));
     case LOG_RECORD_LABEL_FRAME:
         return keeps_label(sweep, fields);
+    case LOG_RECORD_SYMBOL:
+        return keeps_symbol(sweep, fields);
     case LOG_RECORD_SAMPLE:
         return keeps_wait(sweep, fields);
     case LOG_RECORD_THREAD_TIME:
@@ -100,9 +116,13 @@ static struct record record_at(const byte_array *records, uint32_t offset) {
 static void sweep_records(byte_array *records, struct map marks) {
     ARRAY(uint32_t) offsets = {0};
     struct fields payload = records_in(records);
-    for (struct record record; records_next(&payload, &record);)
+    uint64_t frame_count = 0;
+    for (struct record record; records_next(&payload, &record);) {
         ARRAY_PUSH(&offsets, (uint32_t)(record.whole.bytes - records->items));
-    struct sweep sweep = {.marks = marks};
+        frame_count +=
+            record.kind == LOG_RECORD_CODE_FRAME || record.kind == LOG_RECORD_LABEL_FRAME;
+    }
+    struct sweep sweep = {.marks = marks, .keeps_all_frames = frame_count <= KEPT_FRAMES};
     for (uint32_t i = offsets.count; i-- > 0;) {
         struct record record = record_at(records, offsets.items[i]);
         if (!keeps(&sweep, &record))
@@ -115,6 +135,7 @@ static void sweep_records(byte_array *records, struct map marks) {
     free(records->items);
     *records = kept;
     map_deinit(&sweep.marks);
+    map_deinit(&sweep.symbol_bytes);
     free(offsets.items);
 }
 

@@ -92,7 +92,8 @@ static bool follow(struct monitor *monitor, struct schedule *schedule, bool is_p
         return false;
     monitor_read(monitor);
     bool is_behind = monitor->tail.phase == PHASE_CATCHING_UP;
-    bool is_refreshed = !is_paused && needs_refresh(monitor, schedule);
+    bool has_table = monitor->status.phase == PHASE_LIVE || monitor->status.phase == PHASE_ENDED;
+    bool is_refreshed = !(is_paused && has_table) && needs_refresh(monitor, schedule);
     if (is_refreshed) {
         monitor_refresh(monitor);
         schedule->refresh_ns = monotonic_ns() + monitor->options->delay_ns;

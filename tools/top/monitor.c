@@ -1,6 +1,8 @@
 #include "top/monitor.h"
 
 #include <stdio.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "common/units.h"
 
@@ -11,16 +13,23 @@
 // table moves on without it.
 #define LONGEST_BUSY_SILENCE_NS (500 * MILLISECOND_NS)
 
+static void attach(struct monitor *self, const char *pids) {
+    attachment_start(&self->attachment, self->options, pids);
+    tail_init(&self->tail, self->attachment.log, true);
+}
+
 void monitor_init(struct monitor *self, const struct options *options) {
-    *self = (struct monitor){.options = options, .tail.path = options->log};
-    self->status.subject = options->log;
-    journal_init(&self->journal, options->window_ns);
-    if (!options->pids)
-        return;
-    snprintf(self->subject, sizeof self->subject, "pid %s", options->pids);
+    *self = (struct monitor){.options = options};
     self->status.subject = self->subject;
-    attachment_start(&self->attachment, options);
-    self->tail = (struct tail){.path = self->attachment.log, .is_private = true};
+    snprintf(self->subject, sizeof self->subject, "%s%s", options->pids ? "pid " : "",
+             options->pids ? options->pids : options->log);
+    journal_init(&self->journal, options->window_ns);
+    if (options->pids) {
+        self->targets = targets_find(options->pids);
+        attach(self, options->pids);
+    } else {
+        tail_init(&self->tail, options->log, false);
+    }
 }
 
 void monitor_deinit(struct monitor *self) {
@@ -28,18 +37,28 @@ void monitor_deinit(struct monitor *self) {
     snapshot_deinit(&self->snapshot);
     feed_deinit(&self->feed);
     journal_clear(&self->journal);
-    tail_close(&self->tail);
+    tail_deinit(&self->tail);
+    free(self->targets.items);
+}
+
+static void attach_anew(struct monitor *self) {
+    char *pids = targets_list_living(&self->targets);
+    if (pids[0]) {
+        attachment_stop(&self->attachment);
+        tail_deinit(&self->tail);
+        journal_clear(&self->journal);
+        attach(self, pids);
+    } else {
+        self->attachment.state = RECORDER_DONE;
+    }
+    free(pids);
 }
 
 static void read_own_log(struct monitor *self) {
     struct attachment *attachment = &self->attachment;
     attachment_check(attachment);
-    if (attachment->state == RECORDER_OUTGREW) {
-        attachment_stop(attachment);
-        tail_close(&self->tail);
-        journal_clear(&self->journal);
-        attachment_start(attachment, self->options);
-    }
+    if (attachment->state == RECORDER_OUTGREW)
+        attach_anew(self);
     tail_read(&self->tail, &self->journal, LONGEST_READ_NS);
     if (self->tail.phase == PHASE_CATCHING_UP)
         return;
@@ -73,11 +92,23 @@ struct time_span monitor_span(const struct monitor *self) {
     return (struct time_span){lesser(start_at_ns, end_at_ns), end_at_ns};
 }
 
+static bool may_lack_kernel_time(const struct options *options) {
+    return options->pids && geteuid() != 0 &&
+           !(options->clock && strcasecmp(options->clock, "timer") == 0);
+}
+
 void monitor_refresh(struct monitor *self) {
     const struct tail *tail = &self->tail;
+    if (self->options->pids)
+        attachment_read_remarks(&self->attachment, self->remarks);
+    else
+        snprintf(self->subject, sizeof self->subject, "%s", tail->series.path);
     snapshot_deinit(&self->snapshot);
     self->status = (struct status){
-        .subject = self->status.subject,
+        .subject = self->subject,
+        .remarks = self->remarks,
+        .is_attached = self->options->pids != NULL,
+        .may_lack_kernel_time = may_lack_kernel_time(self->options),
         .phase = tail->phase,
         .read_percent =
             (unsigned)(100 * share_of(tail->chunks.read_bytes, greater((uint64_t)tail->file.st_size,

@@ -6,11 +6,13 @@
 
 #include "top/attach.h"
 #include "top/page.h"
+#include "top/targets.h"
 
 // It must stay in place.
 struct monitor {
     const struct options *options;
-    char subject[64];
+    char subject[PATH_MAX], remarks[REMARK_BYTES]; // for the status
+    target_array targets;
     struct attachment attachment;
     struct tail tail;
     struct journal journal;

@@ -9,7 +9,7 @@
 #include "common/units.h"
 #include "top/keys.h"
 
-enum { HZ = 256, MODE };
+enum { HZ = 256, MODE, CLOCK };
 
 static _Noreturn void print_help(void) {
     puts("Usage: prof-top [OPTIONS] PID[,PID...]\n"
@@ -17,14 +17,15 @@ static _Noreturn void print_help(void) {
          "Shows a live table of the hottest functions and threads of the last seconds.\n"
          "\n"
          "Options:\n"
-         "  -w, --window TIME           how many seconds the table covers (5s)\n"
-         "  -d, --delay TIME            the time between refreshes (1s)\n"
-         "  -s, --sort self|total|name  the order of the rows (self)\n"
-         "  -1, --once                  print one plain table, as without a terminal\n"
-         "      --mode cpu|wall         with a PID, which time to record (cpu)\n"
-         "      --hz RATE               with a PID, samples a second for each thread\n"
-         "  -h, --help                  print this help\n"
-         "  -V, --version               print the version\n"
+         "  -w, --window TIME            how many seconds the table covers (5s)\n"
+         "  -d, --delay TIME             the time between refreshes (1s)\n"
+         "  -s, --sort self|total|name   the order of the rows (self)\n"
+         "  -1, --once                   print one plain table, as without a terminal\n"
+         "      --mode cpu|wall          with a PID, which time to record (cpu)\n"
+         "      --hz RATE                with a PID, samples a second for each thread\n"
+         "      --clock auto|perf|timer  with a PID, how to sample; timer means ptrace\n"
+         "  -h, --help                   print this help\n"
+         "  -V, --version                print the version\n"
          "\n"
          "Keys:");
     for (const struct key_help *help = EXPLAINED_KEYS; help->keys; help++)
@@ -33,7 +34,8 @@ static _Noreturn void print_help(void) {
          "Examples:\n"
          "  prof-top 1234\n"
          "  prof-top --mode wall --window 30s 1234\n"
-         "  prof-top server.prof");
+         "  prof-top server.prof\n"
+         "  prof-top 'server.%t.prof'");
     exit(0);
 }
 
@@ -74,6 +76,9 @@ static void take_option(struct options *options, int code, const char *word) {
     case HZ:
         options->hz = optarg;
         break;
+    case CLOCK:
+        options->clock = optarg;
+        break;
     case 'h':
         print_help();
     case 'V':
@@ -85,22 +90,22 @@ static void take_option(struct options *options, int code, const char *word) {
 }
 
 void options_init(struct options *options, int argument_count, char **arguments) {
-    static const struct option flags[] = {{"window", required_argument, NULL, 'w'},
-                                          {"delay", required_argument, NULL, 'd'},
-                                          {"sort", required_argument, NULL, 's'},
-                                          {"once", no_argument, NULL, '1'},
-                                          {"mode", required_argument, NULL, MODE},
-                                          {"hz", required_argument, NULL, HZ},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {"version", no_argument, NULL, 'V'},
-                                          {0}};
+    static const struct option flags[] = {
+        {"window", required_argument, NULL, 'w'},  {"delay", required_argument, NULL, 'd'},
+        {"sort", required_argument, NULL, 's'},    {"once", no_argument, NULL, '1'},
+        {"mode", required_argument, NULL, MODE},   {"hz", required_argument, NULL, HZ},
+        {"clock", required_argument, NULL, CLOCK}, {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},       {0}};
     *options = (struct options){.window_ns = 5 * SECOND_NS, .delay_ns = SECOND_NS};
     for (int code; (code = getopt_long(argument_count, arguments, ":w:d:s:1hV", flags, NULL)) >= 0;)
         take_option(options, code, arguments[optind - 1]);
-    if (optind != argument_count - 1 || !arguments[optind][0])
+    if (optind < argument_count - 1)
+        fail_usage("name one process, several as in 12,34, or one log; for the logs of --rotate, "
+                   "write 'app.%%t.prof'");
+    if (optind == argument_count || !arguments[optind][0])
         fail_usage("name one process by its pid, or one log");
     const char *target = arguments[optind];
     *(target[strspn(target, "0123456789,")] ? &options->log : &options->pids) = target;
-    if (options->log && (options->hz || options->mode))
-        fail_usage("--hz and --mode need a pid; a log was recorded with settings of its own");
+    if (options->log && (options->hz || options->mode || options->clock))
+        fail_usage("--hz, --mode and --clock need a pid; a log has settings of its own");
 }

@@ -6,8 +6,8 @@
 
 // The texts are the program's arguments, and not interned.
 struct options {
-    const char *pids, *log; // one of them is NULL
-    const char *hz, *mode;  // for prof-run, or NULL
+    const char *pids, *log;        // one of them is NULL
+    const char *hz, *mode, *clock; // for prof-run, or NULL
     uint64_t window_ns, delay_ns;
     enum sort_order order;
     bool is_once;

@@ -16,7 +16,8 @@ enum {
     MOST_NOTES = 2,
 };
 
-#define NOTED_UNNAMED_SHARE 0.2
+#define NOTED_SHARE 0.2
+#define CUT_MARK "..."
 
 // The text is not interned, since most lines are never seen again.
 PRINTF_LIKE(3)
@@ -30,13 +31,17 @@ static void add_line(struct page *page, enum line_style style, const char *forma
     va_end(arguments);
     if (length < 0)
         fail("out of memory");
-    char *text = allocate(UTF8_CLEAN_BYTES((size_t)length), 1);
+    char *text = allocate(UTF8_CLEAN_BYTES((size_t)length) + strlen(CUT_MARK), 1);
     utf8_clean(raw, (size_t)length, text);
     free(raw);
-    size_t end = bytes_within(text, page->columns);
+    size_t end = strlen(text);
     while (end > 0 && text[end - 1] == ' ')
-        end--;
-    text[end] = '\0';
+        text[--end] = '\0';
+    if (columns_of(text) > page->columns) { // a figure must not pass for a shorter one
+        const char *mark = page->columns > 2 * strlen(CUT_MARK) ? CUT_MARK : "";
+        end = bytes_within(text, page->columns - strlen(mark));
+        memcpy(text + end, mark, strlen(mark) + 1);
+    }
     ARRAY_PUSH(&page->lines, {text, style});
 }
 
@@ -54,7 +59,8 @@ static void add_title(struct page *page, const struct status *status,
                         : status->phase == PHASE_ENDED ? "Ended"
                         : status->is_recording         ? "Live"
                                                        : "Not recording";
-    const char *subject = shorten_start(text_from(status->subject), page->columns / 3);
+    const char *subject = (status->is_attached ? shorten_end : shorten_start)(
+        text_from(status->subject), page->columns / 3);
     size_t room = (size_t)excess(page->columns, strlen(state) + columns_of(subject) + 4);
     add_line(page, STYLE_STRONG, "%s: %s  %s", state, subject,
              shorten_end(profile_title(snapshot->source), room));
@@ -64,7 +70,7 @@ static void add_summary(struct page *page, const struct status *status,
                         const struct snapshot *snapshot) {
     uint64_t weight = snapshot->profile.weight;
     const char *last = status->phase == PHASE_ENDED ? "Its last" : "Last";
-    if (weight == 0) { // the log says nothing of a process's CPU time until it has a sample
+    if (weight == 0) {
         add_line(page, STYLE_PLAIN, "%s %s: no time was recorded", last,
                  text_duration(span_ns(snapshot)));
         return;
@@ -84,6 +90,11 @@ static void add_summary(struct page *page, const struct status *status,
 static void add_notes(struct page *page, const struct status *status,
                       const struct snapshot *snapshot) {
     text_array notes = {0};
+    for (const char *line = status->remarks; line && *line; line += *line == '\n') {
+        size_t length = strcspn(line, "\n");
+        ARRAY_PUSH(&notes, text_from_bytes(line, length));
+        line += length;
+    }
     if (status->has_failed_writer)
         ARRAY_PUSH(&notes, "the log could not be written in full, so samples may be missing");
     if (snapshot->has_gap)
@@ -92,7 +103,11 @@ static void add_notes(struct page *page, const struct status *status,
         ARRAY_PUSH(&notes, notice->text);
     ARRAY_FOR_EACH(warning, &snapshot->source->warnings)
         ARRAY_PUSH(&notes, *warning);
-    if (share_of(snapshot->unnamed_ns, snapshot->profile.weight) > NOTED_UNNAMED_SHARE)
+    if (status->may_lack_kernel_time &&
+        share_of(snapshot->not_sampled_ns, snapshot->cpu_ns) > NOTED_SHARE)
+        ARRAY_PUSH(&notes,
+                   "[not sampled] may be time in the kernel; sudo or --clock timer shows it");
+    if (share_of(snapshot->unnamed_ns, snapshot->profile.weight) > NOTED_SHARE)
         ARRAY_PUSH(&notes,
                    "rows such as NAME+0x1a40 are code without symbols; Enter shows who calls it");
     for (uint32_t i = 0; i < notes.count && i < MOST_NOTES; i++)
@@ -251,6 +266,19 @@ static void add_panes(struct layout *self) {
     add_pane(self, PANE_FUNCTIONS, (uint32_t)excess(rows_left(page), 1));
 }
 
+// As many as fit whole.
+static void add_keys(struct page *page, const struct view *view, bool is_wall) {
+    char keys[128];
+    snprintf(keys, sizeof keys,
+             "q quit  ? keys  Enter %s  Esc back  s sort  / filter  p pause  Tab %s%s",
+             view->pane == PANE_THREADS ? "choose" : "callers",
+             view->pane == PANE_THREADS ? "functions" : "threads", is_wall ? "  w waiting" : "");
+    size_t end = (size_t)lesser(strlen(keys), page->columns);
+    while (end > 0 && keys[end] && !text_starts_with(keys + end, "  "))
+        end--;
+    add_line(page, STYLE_PLAIN, "%.*s", (int)end, keys);
+}
+
 static void add_footer(struct page *page, const struct view *view, bool is_wall) {
     while (rows_left(page) > 0)
         add_line(page, STYLE_PLAIN, "%s", "");
@@ -261,11 +289,7 @@ static void add_footer(struct page *page, const struct view *view, bool is_wall)
     else if (view->filter[0])
         add_line(page, STYLE_STRONG, "Filter: %s  (Esc clears it)", view->filter);
     else
-        add_line(page, STYLE_PLAIN,
-                 "q quit  ? keys  Enter %s  Esc back  s sort  / filter  p pause  Tab %s%s",
-                 view->pane == PANE_THREADS ? "choose" : "callers",
-                 view->pane == PANE_THREADS ? "functions" : "threads",
-                 is_wall ? "  w waiting" : "");
+        add_keys(page, view, is_wall);
 }
 
 void page_fill(struct page *page, const struct status *status, const struct snapshot *snapshot,

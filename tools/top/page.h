@@ -15,9 +15,11 @@ struct line {
 // What the page says about the log.
 struct status {
     const char *subject; // the log's path, or "pid 12"
+    const char *remarks; // prof-run's, with a line for each; or NULL
     enum log_phase phase;
     unsigned read_percent;
     bool is_recording, is_wall, has_failed_writer;
+    bool is_attached, may_lack_kernel_time;
 };
 
 // Starts zeroed but for the first three.

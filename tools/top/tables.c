@@ -31,6 +31,12 @@ static struct row row_of_function(const struct profile *profile, const struct fu
     return row;
 }
 
+// It lasts through a new name, an exec and a new log.
+static uint64_t key_of_thread(const struct profile *source, uint32_t index) {
+    const struct thread *thread = &source->threads.items[index];
+    return hash_pair(profile_process_of(source, thread)->pid, thread->tid) | 1;
+}
+
 static struct row row_of_thread(const struct profile *source, uint32_t index) {
     const struct thread *thread = &source->threads.items[index];
     const struct image *image = profile_image_of(source, thread);
@@ -39,30 +45,38 @@ static struct row row_of_thread(const struct profile *source, uint32_t index) {
         row_named(text_format("%s (tid %" PRIu32 ")", thread->name[0] ? thread->name : image->name,
                               thread->tid),
                   text_format("%s (pid %" PRIu32 ")", image->name, pid));
-    row.key = hash_pair(pid, thread->tid) | 1; // a thread may be renamed
+    row.key = key_of_thread(source, index);
     return row;
 }
 
 // Fills `chosen` with the entries that the functions' table is to have.
 static void list_threads(row_array *rows, const struct snapshot *snapshot, const struct view *view,
                          struct profile *chosen) {
-    struct map row_index = {0};
+    struct map row_index = {0}, newest = {0}; // by key; the second gives the thread that names it
+    ARRAY_FOR_EACH(entry, &snapshot->profile.entries) {
+        if (entry->thread == NONE)
+            continue;
+        uint32_t *thread = map_slot(&newest, key_of_thread(snapshot->source, entry->thread), 0);
+        *thread = *thread == NONE || *thread < entry->thread ? entry->thread : *thread;
+    }
     ARRAY_FOR_EACH(entry, &snapshot->profile.entries) {
         uint64_t key = 0;
         if (entry->thread != NONE) {
-            uint32_t *index = map_slot(&row_index, entry->thread, 0);
+            key = key_of_thread(snapshot->source, entry->thread);
+            uint32_t *index = map_slot(&row_index, key, 0);
             if (*index == NONE)
-                *index = ARRAY_PUSH(rows, row_of_thread(snapshot->source, entry->thread));
+                *index =
+                    ARRAY_PUSH(rows, row_of_thread(snapshot->source, map_get(&newest, key, 0)));
             struct row *row = &rows->items[*index];
             row->total_ns += entry->weight;
             row->self_ns += entry_is_on_cpu(entry) ? entry->weight : 0;
-            key = row->key;
         }
         if ((!view->thread.key || view->thread.key == key) &&
             (!view->hides_waiting || entry_is_on_cpu(entry)))
             profile_add_entry(chosen, entry);
     }
     map_deinit(&row_index);
+    map_deinit(&newest);
 }
 
 // Returns a row for each of the profile's functions. The caller frees it.

@@ -12,6 +12,10 @@
 
 enum { FREED_STEP_BYTES = 1 << 20, KEPT_START_BYTES = 4096 };
 
+// A folder may have very many logs, so the search for the next rests this many times as long as it
+// took.
+enum { REST_PER_SEARCH = 100 };
+
 // A writer on another machine shows only by its writes.
 #define LONGEST_UNSEEN_WRITER_SILENCE_NS (3 * SECOND_NS)
 
@@ -27,11 +31,27 @@ static uint64_t read_clock(clockid_t clock) {
 
 uint64_t monotonic_ns(void) { return read_clock(CLOCK_MONOTONIC); }
 
-void tail_close(struct tail *tail) {
-    if (tail->is_open)
-        chunk_reader_deinit(&tail->chunks);
-    *tail = (struct tail){.path = tail->path, .is_private = tail->is_private};
+void tail_init(struct tail *tail, const char *name, bool is_private) {
+    *tail = (struct tail){.is_private = is_private};
+    series_init(&tail->series, name);
 }
+
+static void leave_log(struct tail *tail, bool reads_its_rest) {
+    if (tail->has_earlier)
+        chunk_reader_deinit(&tail->earlier_chunks);
+    tail->has_earlier = tail->is_open && reads_its_rest;
+    if (tail->has_earlier)
+        tail->earlier_chunks = tail->chunks;
+    else if (tail->is_open)
+        chunk_reader_deinit(&tail->chunks);
+    tail->is_open = false;
+    tail->phase = PHASE_AWAITED;
+    tail->chunks = (struct chunk_reader){0};
+    tail->run = (struct run_chunk){0};
+    tail->freed_bytes = 0;
+}
+
+void tail_deinit(struct tail *tail) { leave_log(tail, false); }
 
 static struct run_chunk read_run(const struct tail *tail) {
     uint8_t start[RUN_CHUNK_MAX_BYTES];
@@ -49,19 +69,24 @@ static bool is_replaced(const struct tail *tail, const struct stat *named) {
 }
 
 static void open_if_new(struct tail *tail, struct journal *journal) {
+    const char *path = tail->series.path;
     struct stat named;
-    if (stat(tail->path, &named) != 0) {
+    if (stat(path, &named) != 0) {
         if (errno != ENOENT && !tail->is_open)
-            fail("cannot read %s: %s", tail->path, strerror(errno));
+            fail("cannot read %s: %s", path, strerror(errno));
         return;
     }
     if (tail->is_open && !is_replaced(tail, &named))
         return;
     if (!S_ISREG(named.st_mode))
-        fail("cannot follow %s: it is not a regular file", tail->path);
-    tail_close(tail);
-    journal_clear(journal);
-    chunk_reader_init(&tail->chunks, tail->path);
+        fail("cannot follow %s: it is not a regular file", path);
+    if (tail->is_open) {
+        leave_log(tail, false);
+        journal_clear(journal);
+    }
+    chunk_reader_init(&tail->chunks, path);
+    tail->file = named;
+    tail->run = read_run(tail);
     tail->chunks.is_following = tail->is_open = true;
 }
 
@@ -74,6 +99,38 @@ static bool has_writer_here(const struct tail *tail) {
            proc_status_of((pid_t)tail->run.pid, &first) &&
            first.start_ticks == tail->run.pid_start_ticks &&
            (!first.is_zombie || first.thread_count > 1);
+}
+
+static void follow_series(struct tail *tail, struct journal *journal) {
+    if (!tail->series.has_time || tail->phase == PHASE_CATCHING_UP)
+        return;
+    bool has_writer = tail->is_open && (tail->phase == PHASE_LIVE || has_writer_here(tail));
+    bool takes_any_run = tail->series.is_pattern && !has_writer;
+    tail->has_seen_writer |= has_writer;
+    if (!(tail->has_seen_writer || takes_any_run) || monotonic_ns() < tail->search_due_ns)
+        return;
+    uint64_t start_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    enum series_step step = series_advance(&tail->series, tail->run.run_id, takes_any_run);
+    if (step == SERIES_STAYS) {
+        tail->search_due_ns =
+            monotonic_ns() + REST_PER_SEARCH * (read_clock(CLOCK_THREAD_CPUTIME_ID) - start_ns);
+        return;
+    }
+    bool goes_on = step == SERIES_GOES_ON && tail->chunks.read_bytes > 0;
+    leave_log(tail, goes_on);
+    if (!goes_on)
+        journal_clear(journal);
+    open_if_new(tail, journal);
+}
+
+// Returns whether the time has run out first.
+static bool read_chunks(struct chunk_reader *chunks, struct journal *journal, uint64_t end_ns) {
+    for (struct chunk chunk; chunk_reader_next(chunks, &chunk);) {
+        journal_add(journal, &chunk);
+        if (monotonic_ns() > end_ns)
+            return true;
+    }
+    return false;
 }
 
 static void require_log(const struct chunk_reader *chunks) {
@@ -89,7 +146,7 @@ static void free_what_was_read(struct tail *tail) {
     if (tail->chunks.read_bytes < tail->freed_bytes + FREED_STEP_BYTES)
         return;
     tail->freed_bytes = tail->chunks.read_bytes;
-    int file = open(tail->path, O_WRONLY | O_CLOEXEC);
+    int file = open(tail->series.path, O_WRONLY | O_CLOEXEC);
     if (file < 0)
         return;
     fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, KEPT_START_BYTES,
@@ -99,20 +156,18 @@ static void free_what_was_read(struct tail *tail) {
 
 void tail_read(struct tail *tail, struct journal *journal, uint64_t most_ns) {
     open_if_new(tail, journal);
+    follow_series(tail, journal);
     if (!tail->is_open)
         return;
     if (!tail->run.pid)
         tail->run = read_run(tail);
     bool has_writer = has_writer_here(tail); // first, so that its last chunk is not missed
-    uint64_t start_ns = monotonic_ns();
-    bool has_more = false;
-    for (struct chunk chunk; !has_more && chunk_reader_next(&tail->chunks, &chunk);) {
-        journal_add(journal, &chunk);
-        has_more = monotonic_ns() - start_ns > most_ns;
-    }
+    uint64_t end_ns = monotonic_ns() + most_ns;
+    bool has_more = (tail->has_earlier && read_chunks(&tail->earlier_chunks, journal, end_ns)) ||
+                    read_chunks(&tail->chunks, journal, end_ns);
     require_log(&tail->chunks);
     if (fstat(tail->chunks.descriptor, &tail->file) != 0)
-        fail("cannot read %s: %s", tail->path, strerror(errno));
+        fail("cannot read %s: %s", tail->series.path, strerror(errno));
     tail->silent_ns = excess(read_clock(CLOCK_REALTIME), ns_of(tail->file.st_mtim));
     bool has_begun = journal->start_at_ns != UINT64_MAX;
     has_writer |= tail->silent_ns < LONGEST_UNSEEN_WRITER_SILENCE_NS &&

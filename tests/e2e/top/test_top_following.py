@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from harness import RUN, TOP, compile_program, record, succeed
-from logs import (MS, PERF, SAMPLE, STACK, THREAD_TIME, USER, WAITING, Log, number, rich_log,
-                  signed, simple_log)
+from logs import (BY_ROTATION, MS, PERF, SAMPLE, STACK, SYMBOL, THREAD_TIME, USER, WAITING, Log,
+                  number, rich_log, signed, simple_log)
 from logs import record as encode
 from terminals import Terminal
 
@@ -75,6 +75,62 @@ def test_a_log_appears_grows_in_pieces_ends_and_is_replaced(log):
         terminal.shows("in_place", "401 samples", without=["again"])
 
 
+def test_it_follows_a_rotation_and_then_a_new_run(tmp_path):
+    def at(time):
+        return tmp_path / f"100%.20240101T{time}.prof"
+
+    simple_log(at("000000"), {"main;stale": 5}, run=9)
+    recording = Log()
+    opening = recording.chunks[0]
+    early, late = recording.process(), recording.process(pid=101)
+    with open_as_writer(at("000100")) as first, \
+            Terminal([TOP, *FAST, "-w", "10m", tmp_path / "100%%.%t.prof"]) as by_pattern, \
+            Terminal([TOP, *FAST, "-w", "10m", at("000100")]) as by_name:
+        def show(*parts, without=()):
+            for terminal in by_pattern, by_name:
+                terminal.shows(*parts, without=["stale", *without])
+
+        late.flush()
+        append(first, early.sample("main;before", 10))
+        show("Live", "before")
+        early.end(BY_ROTATION)
+        first.write(recording.chunks.pop())
+        with open_as_writer(at("000100-2")) as second:
+            second.write(opening)
+            early = recording.process(start_at=early.now, image_key=early.identity)
+            append(second, early.sample("main;after", 20))
+            show("Live", "000100-2.prof", "before", "after", "30 samples", "1 thread")
+            late.sample("main;straggler", 5).end(BY_ROTATION)
+            first.write(recording.chunks.pop())
+            show("straggler", "35 samples")
+            assert "after" in succeed([TOP, "-w", "10m", at("000100")])
+            early.end()
+            second.write(recording.chunks.pop())
+        first.close()
+        show("Ended", "35 samples")
+        simple_log(at("000200"), {"main;restarted": 7}, run=2)
+        by_pattern.shows("restarted", "7 samples", without=["after"])
+        by_name.press("s").shows("by total time", "35 samples")
+    assert "15 samples" in succeed([TOP, at("000100")])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_pattern_finds_its_newest_log_among_odd_names(tmp_path, seed):
+    chance = random.Random(seed)
+    times = [(f"2024010{chance.randint(1, 2)}T00000{chance.randint(0, 1)}", chance.randint(1, 12))
+             for _ in range(8)]
+    names = {time: f"a.{time[0]}{f'-{time[1]}' * (time[1] > 1)}.prof" for time in times}
+    junk = ["-", "T", ".", "%t", "\udcff", f"-{'9' * 30}x"]
+    odd = ["".join(["a.", "20990101T000000"[:chance.randint(10, 15)],
+                    *chance.choices(junk, k=chance.randint(1, 3)), chance.choice(["", ".prof"])])
+           for _ in range(30)]
+    data = simple_log(tmp_path / "b.20990101T000000.prof", {"main": 1}).read_bytes()
+    for name in *names.values(), *odd:
+        (tmp_path / name).write_bytes(data)
+    os.mkfifo(tmp_path / "a.20980101T000000.prof")
+    assert f"Ended: {names[max(times)]} " in succeed([TOP, "a.%t.prof"], cwd=tmp_path)
+
+
 def test_the_table_moves_on_while_the_program_is_idle(log):
     recording = Log()
     busy, waiting = recording.process(), recording.process(pid=101, wall=True)
@@ -99,11 +155,13 @@ def add_second(process, stack, count=20_000):
 
 
 def add_churn(process, second):
-    """Stacks, a thread and a process that are never seen again."""
+    """Stacks, a thread and a process that are never seen again, and code that is named anew."""
     frames = [process.function(name) for name in "abcd"]
     frames = 200 * random.Random(second).choices(frames, k=100)
     body = number(process.next_id(STACK, len(frames))) + b"\0" + number(len(frames)) + bytes(frames)
     process.pending.append(number(STACK) + number(len(body)) + body)
+    for place in range(20):
+        process.add(SYMBOL, process.modules["app"], (1 << 30) + 16 * place, 16, f"{second:900}")
     process.add(THREAD_TIME, process.thread(f"brief{second}", 1000 + second), process.now, 0, 1)
     process.log.process(pid=2000 + second, start_at=process.now,
                         arguments=[f"{second:9000}"]).end()

@@ -69,6 +69,13 @@ def test_wall_mode_shows_waiting_and_can_hide_it(log):
         terminal.press("w").shows("Waiting time is hidden", "work", without=["nap"])
 
 
+def test_a_pause_does_not_hold_the_first_table_back(log):
+    with Terminal([TOP, log]) as terminal:
+        terminal.shows("Waiting for a recording").press("p?").shows("Any key").press("x")
+        simple_log(log, {"main;work": 3})
+        terminal.shows("Paused", "work")
+
+
 def test_it_follows_the_size_of_the_terminal(log):
     simple_log(log, {f"main;function_{i:03}": 100 - i for i in range(60)})
     with Terminal([TOP, log]) as terminal:
@@ -76,6 +83,8 @@ def test_it_follows_the_size_of_the_terminal(log):
         terminal.press(END).shows("function_059", without=["function_010"])
         terminal.resize(30, 6)
         terminal.shows("function_059", "q quit", without=["where", "total"])
+        terminal.resize(41, 12)
+        terminal.shows("...\n", "Enter callers  Esc back")
         for size in (1, 1), (3, 2), (9, 40), (300, 80):
             terminal.resize(*size)
             terminal.press("tt").take_output(0.05)
@@ -141,7 +150,8 @@ def test_bad_input_gets_a_clear_error(tmp_path):
             (["text"], 1, "is not a libprof log"), (["absent"], 1, "No such file"),
             (["."], 1, "not a regular file"), (["heap"], 1, "holds no CPU time"),
             ([], 2, "name one process"), (["--window", "0", "heap"], 2, "takes a time"),
-            (["--hz", "99", "heap"], 2, "need a pid")]:
+            (["--hz", "99", "heap"], 2, "need a pid"), (["a", "b"], 2, "app.%t.prof"),
+            (["%p.%t.prof"], 1, "in place of %p"), (["%t.prof"], 1, "No such file")]:
         result = run([TOP, *words], cwd=tmp_path)
         assert (result.returncode, result.stdout) == (status, "") and message in result.stderr
 
