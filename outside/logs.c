@@ -11,6 +11,8 @@
 #include "worker/log/claim.h"
 #include "worker/log/path.h"
 
+enum { PATH_BYTES = PATH_MAX + 16 };
+
 static void write_chunk(void *context, const uint8_t *chunk, size_t bytes) {
     struct member *member = context;
     while (bytes > 0 && !member->has_log_failed) {
@@ -46,15 +48,15 @@ void logs_choose_window(struct session *session, uint64_t now_ns) {
     session->window_unix_ns = run->start_unix_ns + (start_ns - run->start_monotonic_ns);
 }
 
-static int open_log(struct session *session, const struct remote *remote) {
+// Returns -1 when it cannot be opened, with the reason in `problem`.
+static int open_log(struct session *session, const struct remote *remote, char path[PATH_BYTES],
+                    const char **problem) {
     const char *pattern = session->settings.out;
-    char path[PATH_MAX + 16];
     struct placeholders values = {remote->process.pid, remote->program.name,
                                   session->window_unix_ns, 0};
-    if (!log_path_expand(pattern, &values, path)) {
-        say("cannot write %s: the path is too long", pattern);
+    *problem = "the path is too long";
+    if (!log_path_expand(pattern, &values, path))
         return -1;
-    }
     struct claimant claimant = {.run = session->order->run,
                                 .pid = getpid(),
                                 .may_begin = true,
@@ -63,12 +65,13 @@ static int open_log(struct session *session, const struct remote *remote) {
     struct claim claim;
     enum claim_result result = claim_log(path, &claimant, &claim);
     if (result == CLAIM_LIVE) {
-        snprintf(path + strlen(path), sizeof path - strlen(path), ".%d",
-                 (int)session->order->pids[0]);
+        // The library takes the command's id. Any number of runs may attach to one process.
+        snprintf(path + strlen(path), PATH_BYTES - strlen(path), ".%d",
+                 (int)(session->order->is_beside_preload ? session->order->pids[0] : getpid()));
         result = claim_log(path, &claimant, &claim);
     }
     if (result != CLAIM_OPENED) {
-        say("cannot write %s: %s", path, claim_describe_refusal(result, claim.error));
+        *problem = claim_describe_refusal(result, claim.error);
         return -1;
     }
     if (claim.shelved_path[0])
@@ -79,13 +82,29 @@ static int open_log(struct session *session, const struct remote *remote) {
     return claim.descriptor;
 }
 
+static void note_kept_log(const struct remote *remote, const char *problem) {
+    char text[256];
+    snprintf(text, sizeof text,
+             "the next window's log could not be opened (%s), so this one has that window too",
+             problem);
+    recorder_add_notice(remote->recorder, LOG_NOTICE_OTHER, text);
+}
+
 bool logs_open_stream(struct session *session, struct member *member, enum stream_origin origin) {
     struct remote *remote = member->remote;
-    member->log = open_log(session, remote);
-    if (member->log < 0) {
+    char path[PATH_BYTES];
+    const char *problem;
+    int log = open_log(session, remote, path, &problem);
+    if (log < 0 && member->log < 0) {
+        if (!session->has_failed)
+            say("cannot write %s: %s", path, problem);
         session->has_failed = true;
         return false;
     }
+    if (log >= 0 && member->log >= 0)
+        close(member->log);
+    if (log >= 0)
+        member->log = log;
     const struct run *run = &session->order->run;
     struct stream_opening opening = {
         {*run, random_id(),
@@ -96,6 +115,8 @@ bool logs_open_stream(struct session *session, struct member *member, enum strea
     };
     recorder_open_stream(remote->recorder, &opening);
     recorder_add_property(remote->recorder, "recorded_from", "outside");
+    if (log < 0)
+        note_kept_log(remote, problem);
     session->has_recorded = true;
     return true;
 }
@@ -103,7 +124,8 @@ bool logs_open_stream(struct session *session, struct member *member, enum strea
 void logs_close_stream(struct member *member, enum log_end reason) {
     recorder_end_stream(member->remote->recorder, reason, NULL);
     recorder_close_stream(member->remote->recorder);
-    if (member->log >= 0)
-        close(member->log);
+    if (member->log < 0 || reason == LOG_END_ROTATED)
+        return;
+    close(member->log);
     member->log = -1;
 }

@@ -11,6 +11,8 @@ void logs_choose_window(struct session *session, uint64_t now_ns);
 
 // False, with the session failed, when there is no log to be had.
 bool logs_open_stream(struct session *session, struct member *member, enum stream_origin origin);
+
+// After a rotation the log stays open, and serves the next stream too if that gets no other.
 void logs_close_stream(struct member *member, enum log_end reason);
 
 #endif

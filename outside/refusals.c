@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <linux/capability.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -26,22 +27,54 @@ static bool has_capability(int capability) {
 
 static bool is_filtered(void) { return status_number(PROC_SELF.process, "Seccomp", 10) != 0; }
 
+// The kernel asks the same of a reader of this link as of perf events and ptrace, but Yama and
+// seccomp have no say.
+static bool is_inspectable(const struct folder *folder) {
+    char path[2 * sizeof folder->live_path], byte;
+    snprintf(path, sizeof path, "%s/exe", folder->live_path);
+    return readlink(path, &byte, 1) >= 0 || (errno != EACCES && errno != EPERM);
+}
+
+// Seen from within, a namespace's map has its parent's ids, and any other map has its own.
+static bool is_beyond_user_namespace(const struct folder *folder) {
+    char ours[512] = "", theirs[512] = "", *at = ours;
+    proc_read(ours, sizeof ours, "%s/uid_map", PROC_SELF.process);
+    proc_read(theirs, sizeof theirs, "%s/uid_map", folder->path);
+    unsigned long long id_count = 0;
+    for (int i = 0; i < 3; i++)
+        id_count = strtoull(at, &at, 10);
+    return id_count != UINT32_MAX && strcmp(ours, theirs) != 0;
+}
+
+static bool has_more_rights(const struct folder *folder) {
+    struct stat memory;
+    return (fstatat(folder->descriptor, "mem", &memory, 0) == 0 && memory.st_uid != getuid()) ||
+           (status_number(folder->path, "CapPrm", 16) &
+            ~status_number(PROC_SELF.process, "CapPrm", 16));
+}
+
 // These rules hold for both ways.
 static bool explain_ownership(const struct folder *folder) {
+    if (is_inspectable(folder))
+        return false;
+    if (is_beyond_user_namespace(folder)) {
+        say("it is outside the user namespace that this command runs in; run it on the host");
+        return true;
+    }
     if (has_capability(CAP_SYS_PTRACE))
         return false;
-    uint64_t user = status_number(folder->path, "Uid", 10);
-    struct stat memory;
+    char remedy[128] =
+        "root needs CAP_SYS_PTRACE for that, as from: docker run --cap-add SYS_PTRACE";
+    if (getuid() != 0)
+        snprintf(remedy, sizeof remedy, "use: sudo prof-run --pid %d", (int)folder->pid);
+    unsigned long long user = status_number(folder->path, "Uid", 10),
+                       group = status_number(folder->path, "Gid", 10);
     if (user != getuid())
-        say("it belongs to another user (%llu); use: sudo prof-run --pid %d, or in a container "
-            "--cap-add SYS_PTRACE",
-            (unsigned long long)user, (int)folder->pid);
-    else if ((fstatat(folder->descriptor, "mem", &memory, 0) == 0 && memory.st_uid != getuid()) ||
-             (status_number(folder->path, "CapPrm", 16) &
-              ~status_number(PROC_SELF.process, "CapPrm", 16)))
-        say("it has or had more rights than you, or has made itself undumpable; use: sudo prof-run "
-            "--pid %d",
-            (int)folder->pid);
+        say("it belongs to another user (%llu); %s", user, remedy);
+    else if (group != getgid())
+        say("it runs under another group (%llu); %s", group, remedy);
+    else if (has_more_rights(folder))
+        say("it has or had more rights than you, or has made itself undumpable; %s", remedy);
     else
         return false;
     return true;

@@ -1,12 +1,28 @@
 #include "analysis/advice.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/text.h"
 
 enum { FEW_SAMPLES = 100, MOST_WARNINGS = 5 };
 
+static bool explain_unmatched_threads(const struct profile *profile, struct quality *quality) {
+    ARRAY_FOR_EACH(setting, &profile->settings) {
+        if (profile->threads.count > 0 || strcmp(setting->name, "threads") != 0 ||
+            !setting->value[0])
+            continue;
+        NOTE(quality,
+             "No thread matched PROFILE_THREADS=%s. It goes by the names that ps -T shows.",
+             setting->value);
+        return true;
+    }
+    return false;
+}
+
 static void explain_few_samples(const struct profile *profile, struct quality *quality) {
+    if (explain_unmatched_threads(profile, quality))
+        return;
     if (quality->sampled.count >= FEW_SAMPLES || profile->mode == LOG_MODE_WALL ||
         !profile_weighs_time(profile))
         return;

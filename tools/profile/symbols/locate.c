@@ -32,18 +32,28 @@ static const char *folder_of(const char *path) {
     return text_raw(path, (size_t)(text_base_name(path) - path));
 }
 
+static bool leads_to(const char *path, int descriptor) {
+    struct stat named, opened;
+    return stat(path, &named) == 0 && fstat(descriptor, &opened) == 0 &&
+           named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
+}
+
 // An absolute link in a copy of another machine's files must lead to that machine's file.
 static const char *path_in_root(const char *root, const char *path) {
     struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
     int folder = root[0] ? open(root, O_PATH | O_CLOEXEC) : -1;
     int file = folder < 0 ? -1 : (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
-    char real_path[PATH_MAX];
-    bool is_found = file >= 0 && realpath(text_format("/proc/self/fd/%d", file), real_path);
+    char real_path[PATH_MAX] = "";
+    bool is_found = file >= 0 && readlink(text_format("/proc/self/fd/%d", file), real_path,
+                                          sizeof real_path - 1) > 0;
+    // Under /proc/PID/root, the kernel gives the path as that process would write it.
+    bool is_ours = is_found && leads_to(real_path, file);
     if (file >= 0)
         close(file);
     if (folder >= 0)
         close(folder);
-    return is_found ? text_raw(real_path, sizeof real_path) : raw_join(root, path);
+    return is_ours ? text_raw(real_path, sizeof real_path)
+                   : raw_join(root, is_found ? real_path : path);
 }
 
 // The user's folders, then those that the recording was told of, then the system's.
