@@ -146,13 +146,29 @@ static bool says_thread_ended(struct fields fields) {
     return field_number(&fields);
 }
 
+static void note_stacks(struct definitions *self, struct fields fields) {
+    uint64_t first_id = field_id(&fields);
+    field_id(&fields); // parent
+    self->stack_end =
+        greater(self->stack_end, first_id + field_count(&fields, LOG_MAX_STACK_DEPTH));
+}
+
+// A young stack is kept for a good while anyway. Were it marked, each sweep would keep all that has
+// come since the last one.
+static void note_use(struct definitions *self, uint64_t stack) {
+    if (stack + REMEMBERED_STACKS < self->stack_end)
+        *map_slot(&self->marks, STACK_NEEDED, stack) = 0;
+}
+
 void definitions_add(struct definitions *self, const byte_array *payload) {
     struct fields rest = records_in(payload);
     uint64_t sample_at_ns = 0;
     for (struct record record; records_next(&rest, &record);) {
+        if (record.kind == LOG_RECORD_STACK)
+            note_stacks(self, record.fields);
         if (record.kind == LOG_RECORD_SAMPLE) {
             struct sample_head sample = records_read_sample(&record.fields, &sample_at_ns);
-            *map_slot(&self->marks, STACK_NEEDED, sample.stack) = 0;
+            note_use(self, sample.stack);
             if (!record.fields.is_damaged && sample.clock == LOG_CLOCK_WALL)
                 records_append_new(&self->records, LOG_RECORD_SAMPLE, sample.thread,
                                    log_zigzag((int64_t)sample_at_ns), sample.after_time);

@@ -12,7 +12,8 @@
 struct definitions {
     byte_array records;
     uint32_t swept_bytes; // what the last sweep left
-    struct map marks;     // of the stacks that samples have had since then
+    uint64_t stack_end;   // one past the highest stack id
+    struct map marks;     // of the old stacks that samples have had since the last sweep
 };
 
 // Takes what it needs from the stream's next chunk. Whenever it has doubled, it drops what nothing

@@ -2,6 +2,7 @@
 //
 //     snapshot, view -> tables -> page -> terminal -> keys -> view
 #include <errno.h>
+#include <malloc.h>
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
@@ -16,6 +17,10 @@
 __attribute__((visibility("default"))) const char libprof_stay_inactive = 1;
 
 enum { PLAIN_COLUMNS = 100, PLAIN_ROWS = 40, PLAIN_POLL_MS = 50 };
+
+// Larger blocks go back to the system when they are freed. Left to itself, glibc would raise this
+// to 32 MiB, and the tables of replaced readers would leave ever more holes in the heap.
+enum { LEAST_MAPPED_BYTES = 256 << 10 };
 
 // The log is read this often even if the table is refreshed less often, or paused.
 #define READ_INTERVAL_NS (250 * MILLISECOND_NS)
@@ -129,6 +134,7 @@ int main(int argument_count, char **arguments) {
     static struct monitor monitor;
     static struct view view;
     static struct options options;
+    mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED_BYTES);
     utf8_start();
     message_program = "prof-top";
     message_share_screen(terminal_leave);

@@ -154,12 +154,19 @@ def add_second(process, stack, count=20_000):
     return process
 
 
+def add_stack(process, frames):
+    """Returns the id of its root."""
+    first = process.next_id(STACK, len(frames))
+    body = number(first) + b"\0" + number(len(frames)) + frames
+    process.pending.append(number(STACK) + number(len(body)) + body)
+    return first
+
+
 def add_churn(process, second):
     """Stacks, a thread and a process that are never seen again, and code that is named anew."""
     frames = [process.function(name) for name in "abcd"]
     frames = 200 * random.Random(second).choices(frames, k=100)
-    body = number(process.next_id(STACK, len(frames))) + b"\0" + number(len(frames)) + bytes(frames)
-    process.pending.append(number(STACK) + number(len(body)) + body)
+    add_stack(process, bytes(frames))
     for place in range(20):
         process.add(SYMBOL, process.modules["app"], (1 << 30) + 16 * place, 16, f"{second:900}")
     process.add(THREAD_TIME, process.thread(f"brief{second}", 1000 + second), process.now, 0, 1)
@@ -187,13 +194,28 @@ def test_a_refresh_reads_only_what_is_new_and_memory_stays_bounded(log):
                 add_churn(process, second)
                 append(file, add_second(process, "main;steady", 500))
             peaks.append(peak_kib(log))
-        assert peaks[1] < 1.5 * peaks[0]
+        assert peaks[1] < 1.5 * peaks[0], peaks
 
         append(file, add_second(process, "main;caught_up"))
         before = terminal.shows("caught_up") and figure(pid, "io", "rchar")
         append(file, add_second(process, "main;latest"))
         terminal.shows("latest", "old_wait", without=["unknown", "truncated"])
         assert figure(pid, "io", "rchar") - before < log.stat().st_size / 10
+
+
+def test_stacks_that_were_sampled_once_are_forgotten(log):
+    process = Log().process(wall=True)
+    process.sample("main;old_wait", thread=process.thread("sleeper", 101), state=WAITING)
+    process.clock = PERF
+    frames, peaks = 50_000 * bytes([process.function("deep")]), []
+    with open_as_writer(log) as file:
+        for seconds in 6, 40:
+            for _ in range(seconds):
+                for _ in range(16):
+                    process.add(SAMPLE, 1, 0, add_stack(process, frames), 1, USER, PERF)
+                append(file, add_second(process, "main;steady", 10))
+            peaks.append(peak_kib(log))
+    assert peaks[1] < 1.6 * peaks[0], peaks
 
 
 def test_a_log_with_every_kind_of_record_is_shown(log):
