@@ -8,9 +8,11 @@
 enum { FEW_SAMPLES = 100, MOST_WARNINGS = 5 };
 
 static bool explain_unmatched_threads(const struct profile *profile, struct quality *quality) {
+    ARRAY_FOR_EACH(thread, &profile->threads)
+        if (!thread->is_stand_in)
+            return false;
     ARRAY_FOR_EACH(setting, &profile->settings) {
-        if (profile->threads.count > 0 || strcmp(setting->name, "threads") != 0 ||
-            !setting->value[0])
+        if (strcmp(setting->name, "threads") != 0 || !setting->value[0])
             continue;
         NOTE(quality,
              "No thread matched PROFILE_THREADS=%s. It goes by the names that ps -T shows.",
