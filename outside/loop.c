@@ -287,7 +287,7 @@ static void run(struct session *session, struct schedule *schedule) {
 
 static bool add_named(struct session *session, pid_t pid) {
     struct member *member = family_find(&session->family, pid);
-    struct proc_status status;
+    struct proc_status status = {.is_zombie = true}; // unread for a pid that is named twice
     uint64_t process = 0;
     if (!member && (!(member = family_add(&session->family, pid)) ||
                     !folder_is_alive(&member->folder, &status))) {
@@ -297,6 +297,11 @@ static bool add_named(struct session *session, pid_t pid) {
     }
     if (proc_status_number(member->folder.path, "Tgid", 10, &process) && process != (uint64_t)pid) {
         say("%d is a thread; its process is %d", (int)pid, (int)process);
+        return false;
+    }
+    if (!session->order->is_beside_preload && !status.is_zombie &&
+        !proc_status_number(member->folder.path, "VmSize", 10, &(uint64_t){0})) {
+        say("%d is a thread of the kernel, which has no program to record", (int)pid);
         return false;
     }
     return member->is_named = true;

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from attaching import children_of
 from harness import RUN, Profile, compile_program, succeed
 from users import free_port, open_folder, wait_until
 
@@ -47,10 +48,6 @@ def dormant(command, log, *flags):
     assert launcher.returncode == 0
 
 
-def children_of(pid):
-    return [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
-
-
 def warnings_of(log):
     return "\n".join(Profile(log).info()["warnings"])
 
@@ -61,7 +58,8 @@ def test_one_signal_reaches_all_descendants_and_runs_none_of_their_handlers(prog
         segments = Path("/proc/sysvipc/shm")
         assert f" {tree.pids[0]} " in segments.read_text()
         tree.toggle(tree.pids[0], "0h 0 0 0")
-    assert Profile(log).info()["processes"] == 3 and Profile(log).info()["complete"]
+    # The one without the preload is recorded from outside, where that is allowed.
+    assert Profile(log).info()["processes"] in (3, 4) and Profile(log).info()["complete"]
     assert f" {tree.pids[0]} " not in segments.read_text()
 
 
