@@ -8,146 +8,17 @@
 
 #include "common/settings/reading.h"
 #include "outside/attachment.h"
+#include "outside/intake.h"
 #include "outside/logs.h"
-#include "outside/perf_intake.h"
 #include "outside/process/now.h"
-#include "outside/sampling/deferral.h"
-#include "outside/sampling/delivery.h"
-#include "outside/sampling/hidden_time.h"
+#include "outside/search.h"
 #include "tools/base/message.h"
 
 #define FLUSH_INTERVAL_NS (96 * MILLISECOND_NS)
 
-// The search for processes and threads is made less often while nothing changes, and rests this
-// many times as long as it took.
-#define SHORTEST_SEARCH_GAP_NS (2 * MILLISECOND_NS)
-#define LONGEST_SEARCH_GAP_NS (50 * MILLISECOND_NS)
-enum { CALM_PER_GAP = 8, REST_PER_SEARCH = 100 };
-
-// Where one child has needed us, others will, and they may be brief. So for a while each new id in
-// the system sets off a search.
-#define EAGERNESS_NS SECOND_NS
-#define GLANCE_GAP_NS MILLISECOND_NS
-#define YOUTH_NS (4 * MILLISECOND_NS)
-enum { REST_PER_EAGER_SEARCH = 10 };
-
-#define FOR_EACH_MEMBER(member, session)                                                \
-    for (struct member * (member) = LIST_FIRST(&(session)->family.members), *following; \
-         (member) && (following = LIST_NEXT(member, link), true); (member) = following)
-
-#define FOR_EACH_RECORDED(member, session) \
-    FOR_EACH_MEMBER(member, session)       \
-        if ((member)->remote)
-
 struct schedule {
     uint64_t start_ns, stop_ns, flush_ns; // monotonic; UINT64_MAX for never
 };
-
-static void drain(struct session *session) {
-    if (session->method == SAMPLING_BY_PERF)
-        perf_intake_drain(session);
-    FOR_EACH_RECORDED(member, session)
-        delivery_catch_up(member->remote, UINT64_MAX);
-}
-
-// Without samples in the kernel, only the clocks tell a process's last time.
-static void read_clocks(struct session *session, struct remote *remote) {
-    if (session->method == SAMPLING_BY_PTRACE) {
-        remote_cpu_ns(remote);
-        return;
-    }
-    bool is_heavy =
-        !session->rings.sees_kernel && hidden_time_weigh(remote, session->rings.period_ns);
-    if ((is_heavy && remote->may_be_stopped) || deferral_applies(remote))
-        stops_rouse(&session->stops);
-}
-
-// What a thread or a process has sampled must be in before its end is logged.
-static void follow(struct session *session, struct member *member) {
-    struct proc_status status;
-    bool is_alive = folder_is_alive(&member->folder, &status);
-    struct remote *remote = member->remote;
-    if (remote && (!is_alive || !space_is_current(&remote->space))) {
-        drain(session);
-        // A process gives up its memory some time before it has ended.
-        bool has_program =
-            folder_is_alive(&member->folder, &status) &&
-            folder_read(&member->folder, "auxv", &(uint64_t){0}, sizeof(uint64_t)) > 0;
-        if (member->remote && !space_is_current(&member->remote->space))
-            attachment_end(session, member, has_program ? LOG_END_EXEC : LOG_END_EXIT);
-    } else if (remote) {
-        threads_list(&remote->threads);
-        drain(session);
-        if (member->remote) {
-            threads_remove_ended(&member->remote->threads);
-            read_clocks(session, member->remote);
-        }
-    }
-    if (is_alive && !member->remote && family_judge(member)) {
-        session->family.changed_ns = monotonic_ns();
-        member->is_refused = false;
-    }
-    if (is_alive && session->is_on)
-        attachment_begin(session, member);
-    if (!is_alive && member->remote)
-        attachment_end(session, member, LOG_END_EXIT);
-    bool is_librarys = member->kind == PROGRAM_PRELOADABLE && member->was_recorded;
-    if (session->order->is_beside_preload && member->has_events && (!is_alive || is_librarys)) {
-        rings_remove_process(&session->rings, member->folder.pid);
-        member->has_events = false;
-    }
-    if (!is_alive)
-        family_remove(member);
-}
-
-static void search(struct session *session, bool is_first) {
-    struct family *family = &session->family;
-    family_search(family);
-    if (is_first)
-        family_sort(family);
-    FOR_EACH_MEMBER(member, session) {
-        member->has_events |= !is_first && session->rings.reaches_children && !member->is_refused &&
-                              !member->handover.counts_from_now;
-        follow(session, member);
-    }
-}
-
-static bool is_eager(const struct family *family, uint64_t now_ns) {
-    return family->last_catch_ns && now_ns - family->last_catch_ns < EAGERNESS_NS;
-}
-
-// A new child is about to call exec, so it is worth a few more searches.
-static bool is_search_due(struct family *family, uint64_t now_ns) {
-    if (now_ns >= family->due_ns)
-        return true;
-    if (!is_eager(family, now_ns) || now_ns < family->glance_ns)
-        return false;
-    family->glance_ns = now_ns + GLANCE_GAP_NS;
-    return now_ns - family->changed_ns < YOUTH_NS || family_may_have_grown(family);
-}
-
-// Returns when it should be called again.
-static uint64_t search_if_due(struct session *session) {
-    struct family *family = &session->family;
-    uint64_t now_ns = monotonic_ns();
-    if (is_search_due(family, now_ns)) {
-        uint64_t start_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-        session->turnover_ns = 0;
-        search(session, false);
-        uint64_t work_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
-        work_ns -= MIN(work_ns, session->turnover_ns);
-        now_ns = monotonic_ns();
-        uint64_t gap_ns =
-            MIN(MAX((now_ns - family->changed_ns) / CALM_PER_GAP, SHORTEST_SEARCH_GAP_NS),
-                LONGEST_SEARCH_GAP_NS);
-        family->due_ns = now_ns + MAX(gap_ns, MIN(work_ns * REST_PER_SEARCH, FLUSH_INTERVAL_NS));
-        family->glance_ns = now_ns + MAX(GLANCE_GAP_NS, work_ns * REST_PER_EAGER_SEARCH);
-        if (session->order->is_beside_preload &&
-            now_ns - session->order->run.start_monotonic_ns < 10 * SHORTEST_SEARCH_GAP_NS)
-            family->due_ns = now_ns + SHORTEST_SEARCH_GAP_NS; // the command is about to appear
-    }
-    return MIN(family->due_ns, is_eager(family, now_ns) ? family->glance_ns : UINT64_MAX);
-}
 
 static void switch_on(struct session *session, struct schedule *schedule, bool is_from_start) {
     uint64_t now_ns = monotonic_ns(), duration_ns = session->settings.duration_ns;
@@ -165,18 +36,18 @@ static void switch_on(struct session *session, struct schedule *schedule, bool i
                 family_judge(member);
                 attachment_prepare(session, member);
             }
-        search(session, true);
-        search(session, true); // for children that came before their parents had events
+        search_now(session, true);
+        search_now(session, true); // for children that came before their parents had events
     }
     uint64_t origin_ns = session->order->is_beside_preload ? session->started_ns : monotonic_ns();
     schedule->stop_ns = duration_ns ? origin_ns + duration_ns : UINT64_MAX;
 }
 
 static void switch_off(struct session *session, struct schedule *schedule, enum log_end reason) {
-    drain(session);
+    intake_drain(session);
     session->is_on = false;
     FOR_EACH_MEMBER(member, session)
-        follow(session, member);
+        search_follow(session, member);
     FOR_EACH_MEMBER(member, session) {
         if (member->remote)
             attachment_end(session, member, reason);
@@ -228,7 +99,7 @@ static void flush(struct session *session) {
 static uint64_t make_round(struct session *session, struct schedule *schedule) {
     FOR_EACH_RECORDED(member, session)
         recorder_begin_round(member->remote->recorder);
-    drain(session);
+    intake_drain(session);
     uint64_t due_ns = search_if_due(session);
     bool has_recordings = false;
     FOR_EACH_RECORDED(member, session) {
@@ -285,28 +156,6 @@ static void run(struct session *session, struct schedule *schedule) {
     }
 }
 
-static bool add_named(struct session *session, pid_t pid) {
-    struct member *member = family_find(&session->family, pid);
-    struct proc_status status = {.is_zombie = true}; // unread for a pid that is named twice
-    uint64_t process = 0;
-    if (!member && (!(member = family_add(&session->family, pid)) ||
-                    !folder_is_alive(&member->folder, &status))) {
-        if (!session->order->is_beside_preload)
-            say("there is no process %d", (int)pid);
-        return false;
-    }
-    if (proc_status_number(member->folder.path, "Tgid", 10, &process) && process != (uint64_t)pid) {
-        say("%d is a thread; its process is %d", (int)pid, (int)process);
-        return false;
-    }
-    if (!session->order->is_beside_preload && !status.is_zombie &&
-        !proc_status_number(member->folder.path, "VmSize", 10, &(uint64_t){0})) {
-        say("%d is a thread of the kernel, which has no program to record", (int)pid);
-        return false;
-    }
-    return member->is_named = true;
-}
-
 // One that was mounted for another pid namespace shows strangers under the ids that we know.
 static bool is_proc_ours(void) {
     uint64_t pid;
@@ -340,7 +189,7 @@ bool outside_record(const struct outside_order *order) {
                 "as unshare --mount-proc does");
     }
     for (size_t i = 0; is_ready && i < order->pid_count; i++)
-        is_ready = add_named(session, order->pids[i]);
+        is_ready = search_add_named(session, order->pids[i]);
     uint64_t delay_ns = session->settings.start_ns;
     struct schedule schedule = {delay_ns == START_MANUAL ? UINT64_MAX
                                                          : order->run.start_monotonic_ns + delay_ns,

@@ -28,4 +28,12 @@ struct session {
     uint64_t turnover_ns; // our CPU time for beginning and ending recordings, in this search
 };
 
+#define FOR_EACH_MEMBER(member, session)                                                \
+    for (struct member * (member) = LIST_FIRST(&(session)->family.members), *following; \
+         (member) && (following = LIST_NEXT(member, link), true); (member) = following)
+
+#define FOR_EACH_RECORDED(member, session) \
+    FOR_EACH_MEMBER(member, session)       \
+        if ((member)->remote)
+
 #endif

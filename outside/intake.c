@@ -1,4 +1,4 @@
-#include "outside/perf_intake.h"
+#include "outside/intake.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -88,8 +88,10 @@ static void take(void *context, const struct ring_record *record, size_t ring) {
         take_sample(session, remote, thread, record);
 }
 
-void perf_intake_drain(struct session *session) {
+void intake_drain(struct session *session) {
     rings_drain(&session->rings, take, session);
     if (session->wants_prompt_rings)
         rings_become_prompt(&session->rings);
+    FOR_EACH_RECORDED(member, session)
+        delivery_catch_up(member->remote, UINT64_MAX);
 }

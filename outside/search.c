@@ -1,0 +1,144 @@
+#include "outside/search.h"
+
+#include <sys/param.h>
+
+#include "outside/attachment.h"
+#include "outside/intake.h"
+#include "outside/process/now.h"
+#include "outside/sampling/deferral.h"
+#include "outside/sampling/hidden_time.h"
+#include "tools/base/message.h"
+
+// The search for processes and threads is made less often while nothing changes, and rests this
+// many times as long as it took.
+#define SHORTEST_SEARCH_GAP_NS (2 * MILLISECOND_NS)
+#define LONGEST_SEARCH_GAP_NS (50 * MILLISECOND_NS)
+#define LONGEST_REST_NS (96 * MILLISECOND_NS)
+enum { CALM_PER_GAP = 8, REST_PER_SEARCH = 100 };
+
+// Where one child has needed us, others will, and they may be brief. So for a while each new id in
+// the system sets off a search.
+#define EAGERNESS_NS SECOND_NS
+#define GLANCE_GAP_NS MILLISECOND_NS
+#define YOUTH_NS (4 * MILLISECOND_NS)
+enum { REST_PER_EAGER_SEARCH = 10 };
+
+// Without samples in the kernel, only the clocks tell a process's last time.
+static void read_clocks(struct session *session, struct remote *remote) {
+    if (session->method == SAMPLING_BY_PTRACE) {
+        remote_cpu_ns(remote);
+        return;
+    }
+    bool is_heavy =
+        !session->rings.sees_kernel && hidden_time_weigh(remote, session->rings.period_ns);
+    if ((is_heavy && remote->may_be_stopped) || deferral_applies(remote))
+        stops_rouse(&session->stops);
+}
+
+// What a thread or a process has sampled must be in before its end is logged.
+void search_follow(struct session *session, struct member *member) {
+    struct proc_status status;
+    bool is_alive = folder_is_alive(&member->folder, &status);
+    struct remote *remote = member->remote;
+    if (remote && (!is_alive || !space_is_current(&remote->space))) {
+        intake_drain(session);
+        // A process gives up its memory some time before it has ended.
+        bool has_program =
+            folder_is_alive(&member->folder, &status) &&
+            folder_read(&member->folder, "auxv", &(uint64_t){0}, sizeof(uint64_t)) > 0;
+        if (member->remote && !space_is_current(&member->remote->space))
+            attachment_end(session, member, has_program ? LOG_END_EXEC : LOG_END_EXIT);
+    } else if (remote) {
+        threads_list(&remote->threads);
+        intake_drain(session);
+        if (member->remote) {
+            threads_remove_ended(&member->remote->threads);
+            read_clocks(session, member->remote);
+        }
+    }
+    if (is_alive && !member->remote && family_judge(member)) {
+        session->family.changed_ns = monotonic_ns();
+        member->is_refused = false;
+    }
+    if (is_alive && session->is_on)
+        attachment_begin(session, member);
+    if (!is_alive && member->remote)
+        attachment_end(session, member, LOG_END_EXIT);
+    bool is_librarys = member->kind == PROGRAM_PRELOADABLE && member->was_recorded;
+    if (session->order->is_beside_preload && member->has_events && (!is_alive || is_librarys)) {
+        rings_remove_process(&session->rings, member->folder.pid);
+        member->has_events = false;
+    }
+    if (!is_alive)
+        family_remove(member);
+}
+
+void search_now(struct session *session, bool is_first) {
+    struct family *family = &session->family;
+    family_search(family);
+    if (is_first)
+        family_sort(family);
+    FOR_EACH_MEMBER(member, session) {
+        member->has_events |= !is_first && session->rings.reaches_children && !member->is_refused &&
+                              !member->handover.counts_from_now;
+        search_follow(session, member);
+    }
+}
+
+static bool is_eager(const struct family *family, uint64_t now_ns) {
+    return family->last_catch_ns && now_ns - family->last_catch_ns < EAGERNESS_NS;
+}
+
+// A new child is about to call exec, so it is worth a few more searches.
+static bool is_search_due(struct family *family, uint64_t now_ns) {
+    if (now_ns >= family->due_ns)
+        return true;
+    if (!is_eager(family, now_ns) || now_ns < family->glance_ns)
+        return false;
+    family->glance_ns = now_ns + GLANCE_GAP_NS;
+    return now_ns - family->changed_ns < YOUTH_NS || family_may_have_grown(family);
+}
+
+uint64_t search_if_due(struct session *session) {
+    struct family *family = &session->family;
+    uint64_t now_ns = monotonic_ns();
+    if (is_search_due(family, now_ns)) {
+        uint64_t start_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        session->turnover_ns = 0;
+        search_now(session, false);
+        uint64_t work_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+        work_ns -= MIN(work_ns, session->turnover_ns);
+        now_ns = monotonic_ns();
+        uint64_t gap_ns =
+            MIN(MAX((now_ns - family->changed_ns) / CALM_PER_GAP, SHORTEST_SEARCH_GAP_NS),
+                LONGEST_SEARCH_GAP_NS);
+        family->due_ns = now_ns + MAX(gap_ns, MIN(work_ns * REST_PER_SEARCH, LONGEST_REST_NS));
+        family->glance_ns = now_ns + MAX(GLANCE_GAP_NS, work_ns * REST_PER_EAGER_SEARCH);
+        if (session->order->is_beside_preload &&
+            now_ns - session->order->run.start_monotonic_ns < 10 * SHORTEST_SEARCH_GAP_NS)
+            family->due_ns = now_ns + SHORTEST_SEARCH_GAP_NS; // the command is about to appear
+    }
+    return MIN(family->due_ns, is_eager(family, now_ns) ? family->glance_ns : UINT64_MAX);
+}
+
+bool search_add_named(struct session *session, pid_t pid) {
+    struct member *member = family_find(&session->family, pid);
+    struct proc_status status = {.is_zombie = true}; // unread for a pid that is named twice
+    uint64_t process = 0;
+    if (!member && (!(member = family_add(&session->family, pid)) ||
+                    !folder_is_alive(&member->folder, &status))) {
+        if (!session->order->is_beside_preload)
+            say("there is no process %d", (int)pid);
+        return false;
+    }
+    if (proc_status_number(member->folder.path, "Tgid", 10, &process) && process != (uint64_t)pid) {
+        say("%d is a thread; its process is %d", (int)pid, (int)process);
+        return false;
+    }
+    if (!session->order->is_beside_preload && !status.is_zombie &&
+        !proc_status_number(member->folder.path, "VmSize", 10, &(uint64_t){0})) {
+        say("%d is a thread of the kernel, which has no program to record", (int)pid);
+        return false;
+    }
+    return member->is_named = true;
+}
