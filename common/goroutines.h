@@ -15,13 +15,14 @@ struct goroutine_layout {
 };
 
 // What that runtime knew of a thread at the moment of a capture. If the kernel has taken the
-// capture, all is 0 but `chain_count`.
+// capture, all is 0 but the last two.
 struct goroutine_place {
     _Alignas(8) uintptr_t code;
     uintptr_t lowest, top;                    // of the goroutine's stack; 0 if the thread has none
     uintptr_t stack_pointer, program_counter; // where the goroutine last left that stack
     uintptr_t system_stack_pointer;           // where the thread last left its system stack
     uint32_t chain_count;
+    uint32_t is_fresh; // the kernel has taken it a moment ago, so the stacks may not have changed
 };
 
 // The return addresses that frame pointers led to at that moment, innermost first.

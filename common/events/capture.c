@@ -121,5 +121,5 @@ void copy_plan_take(const struct copy_plan *plan, struct capture *capture) {
         to += capture->segments[i].bytes;
     }
     if (plan->has_goroutine && has_goroutine_moved(plan))
-        capture->segment_count = 1;
+        capture->segment_count--;
 }

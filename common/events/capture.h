@@ -27,8 +27,8 @@ struct capture_segment {
 };
 
 // The stack in use and, when that is an alternate signal stack, the one that was interrupted.
-// In Go the second may be the thread's other stack; see goroutine_copy.h.
-enum { CAPTURE_MAX_SEGMENTS = 2 };
+// In Go the thread's other stack follows; see goroutine_copy.h.
+enum { CAPTURE_MAX_SEGMENTS = 3 };
 
 #define ALL_REGISTERS (UINT32_MAX >> (32 - ARCH_REGISTER_COUNT))
 
@@ -96,7 +96,7 @@ struct copy_plan {
     uint8_t segment_count;
     bool has_goroutine; // and so the next two
     struct goroutine_place goroutine;
-    uintptr_t movable_goroutine; // whose stack is the second segment, or 0
+    uintptr_t movable_goroutine; // whose stack is the last segment, or 0
     struct mirror *mirror;       // NULL unless it is used
     uint64_t same_blocks;
     size_t total_bytes; // that the capture needs behind its struct

@@ -40,6 +40,7 @@ struct thread_facts {
     _Atomic uint32_t guessed_stack_bytes; // how much to copy of a stack with unknown bounds
     _Atomic(struct mirror *) mirror;      // NULL unless the thread is worth one
     struct shown_name runtime_name;       // what a language runtime calls it, or all zeros
+    uint32_t joins, joined_bytes; // walks in Go that needed a later read, and the last one's size
 };
 
 static inline void thread_note(struct thread_facts *thread, enum log_condition condition,

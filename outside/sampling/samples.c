@@ -16,6 +16,9 @@ enum {
     SEAM_BYTES = 8192,
     // A dead word may differ, so one in this many may.
     WORDS_PER_DIFFERENCE = 8,
+
+    // Waking for each sample is not worth it for fewer stacks of Go than one in so many.
+    SAMPLES_PER_RARE_JOIN = 200,
 };
 
 // The same as FRESH_NS, for a seam that has no return address to compare.
@@ -55,13 +58,23 @@ static void join_stack(struct remote *remote, const struct sighting_of_thread *s
     memcpy(to, seen->stack, copied);
 }
 
+// Go's heap holds the other stacks, and can look like a thread's.
+static bool is_on_stack_of_c(const struct remote *remote, const struct thread_facts *facts,
+                             uintptr_t stack_pointer) {
+    if (!stack_range_holds(facts->stack, stack_pointer))
+        return false;
+    const struct proc_mapping *mapping = space_mapping_at(&remote->space, facts->stack.top - 1);
+    return facts->stack.top == facts->runtime.handle ||
+           (mapping && strcmp(mapping->path, "[stack]") == 0);
+}
+
 static struct capture_segment plan_joined_stack(const struct remote *remote,
                                                 const struct thread_facts *facts,
                                                 const struct sighting_of_thread *seen) {
     uintptr_t start = seen->registers[ARCH_STACK_POINTER];
     size_t bytes = seen->stack_bytes, limit = (size_t)remote->settings->stack_limit_bytes;
     enum segment_end end = SEGMENT_WHOLE;
-    if (remote->has_goroutines) { // whose stacks may have moved or been reused by now
+    if (remote->has_goroutines && !is_on_stack_of_c(remote, facts, start)) { // see go_join.h
         if (seen->is_stack_cut)
             end = bytes + sizeof(uint64_t) > limit ? SEGMENT_AT_LIMIT : SEGMENT_AT_SEAM;
     } else if (stack_range_holds(facts->stack, start)) {
@@ -78,6 +91,11 @@ static struct capture_segment plan_joined_stack(const struct remote *remote,
     }
     return (struct capture_segment){start, (uint32_t)MIN(bytes, limit),
                                     bytes > limit ? SEGMENT_AT_LIMIT : end};
+}
+
+static bool needs_many_joins(const struct thread *thread, const struct sighting_of_thread *seen) {
+    uint64_t joins = thread->facts.joins;
+    return joins > 1 && joins * seen->weight_ns * SAMPLES_PER_RARE_JOIN > thread->explained_ns;
 }
 
 static bool is_admitted(struct remote *remote, struct thread *thread) {
@@ -112,9 +130,11 @@ struct sample_event *samples_make(struct remote *remote, struct thread *thread,
                                        stack_pointer, atomic_load(&facts->guessed_stack_bytes))))
         copy_plan_add_stack(&plan, stack_pointer, atomic_load(&facts->guessed_stack_bytes));
     bool is_deep = joined.bytes > seen->stack_bytes;
-    *is_urgent |= is_deep || remote->has_runtime;
+    *is_urgent |= is_deep || remote->has_runtime || needs_many_joins(thread, seen);
+    // The last walk's size stands for that of a goroutine's stack, which is not known yet.
+    size_t deep_bytes = is_deep ? joined.bytes : facts->joined_bytes;
     thread->thinned_ns += seen->weight_ns;
-    if (is_deep && thread->thinned_ns < (uint64_t)joined.bytes * LEAST_NS_PER_BYTE) {
+    if (seen->stack && thread->thinned_ns < (uint64_t)deep_bytes * LEAST_NS_PER_BYTE) {
         thread_note(facts, LOG_CONDITION_DEEP_STACK, seen->weight_ns);
         return NULL;
     }
@@ -146,7 +166,8 @@ struct sample_event *samples_make(struct remote *remote, struct thread *thread,
     copy_plan_take(&plan, capture);
     if (has_stack && seen->stack) {
         if (remote->has_goroutines)
-            plan.total_bytes += goroutine_copy_chain(capture, seen->chain);
+            plan.total_bytes += goroutine_copy_chain(
+                capture, seen->chain, monotonic_ns() - seen->monotonic_ns <= FRESH_NS);
         join_stack(remote, seen, &joined, capture->bytes + plan.total_bytes);
         capture->segments[capture->segment_count++] = joined;
     }

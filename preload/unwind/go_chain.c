@@ -2,6 +2,7 @@
 
 #include "unwind/go/go_calls.h"
 #include "unwind/go/go_rules.h"
+#include "unwind/go_growth.h"
 #include "unwind/rules/lookup.h"
 #include "unwind/tables.h"
 
@@ -19,61 +20,116 @@ static size_t find_link(const struct frame_state *state, const uintptr_t *chain,
     return index;
 }
 
-// Before Go 1.21 the functions that change stacks have no record, so the chain skips their caller.
-static uintptr_t find_skipped_caller(const struct rule *rule, const struct unwind_frame *frames,
-                                     size_t count, uintptr_t next) {
-    const struct unwind_module *module = frames[count - 1].module;
-    const struct go_tables *tables = unwind_tables_go(module->tables);
-    if (!tables || count < 2)
-        return 0;
-    uintptr_t entry = frames[count - 1].address - module->bias - rule->function_offset;
-    const struct unwind_frame *callee = &frames[count - 2];
-    uintptr_t given = callee->address - callee->is_return_address - module->bias, found = 0;
-    if (rule->go.move == GO_CALL_OF_C)
-        found = go_only_call_below(tables, entry, next - module->bias, 0);
-    else if (rule->go.move == GO_SYSTEM_STACK &&
-             !(found = go_only_call_below(tables, entry, next - module->bias, given)))
-        found = go_call_with_closure(tables, entry, given);
-    return found ? found + module->bias : 0;
+struct trail {
+    const struct unwind_module *module;
+    const struct go_tables *tables;
+    const uintptr_t *next, *end; // in the chain
+    uintptr_t frame_end;         // of the last frame, or at first of the last one with a record
+    bool has_begun;
+    struct unwind_frame *frames;
+    size_t capacity, count;
+};
+
+static bool add_frame(struct trail *trail, uintptr_t address, uintptr_t sp,
+                      bool is_return_address) {
+    if (trail->count == trail->capacity)
+        return false;
+    trail->frames[trail->count++] = (struct unwind_frame){
+        address, sp, trail->module, LOG_TRUST_FRAME_POINTER, is_return_address};
+    return true;
+}
+
+// A function without a record makes the chain skip its caller. Before Go 1.21 those that change
+// stacks have none, nor have the write barriers. Where several of the caller's calls fit, this
+// returns one of them, and sets `*function` to the caller's start.
+static uintptr_t find_skipped_caller(const struct trail *trail, const struct rule *rule,
+                                     uintptr_t *function) {
+    const struct unwind_frame *last = &trail->frames[trail->count - 1];
+    uintptr_t bias = trail->module->bias, next = *trail->next - bias, found = 0;
+    uintptr_t entry = last->address + !last->is_return_address - bias - rule->function_offset;
+    if (rule->kind == RULE_GO && rule->go.move == GO_SYSTEM_STACK && trail->count > 1) {
+        uintptr_t given = last[-1].address - last[-1].is_return_address - bias;
+        if (!(found = go_only_call_below(trail->tables, entry, next, given)))
+            found = go_call_with_closure(trail->tables, entry, given);
+    }
+    if (!found && !(found = go_only_call_below(trail->tables, entry, next, 0)) &&
+        (found = go_any_call_below(trail->tables, entry, next)))
+        *function = go_callee_before(trail->tables, next) + bias;
+    return found ? found + bias : 0;
+}
+
+static bool is_in_chain(const struct rule *rule) {
+    return rule->kind == RULE_PLAIN ||
+           (rule->kind == RULE_GO &&
+            (rule->go.move == GO_BY_RECORD || rule->go.move == GO_SYSTEM_STACK ||
+             rule->go.move == GO_CALL_OF_C || rule->go.move == GO_INTERRUPTED));
+}
+
+// Adds the caller of the last frame, and replaces that frame's rule by the caller's.
+static bool add_caller(struct trail *trail, struct rule *rule) {
+    const struct unwind_module *module = trail->module;
+    if (!is_in_chain(rule) || trail->next == trail->end)
+        return false;
+    bool has_record = rule->frame_pointer_offset != 0;
+    bool is_call = rule->kind != RULE_GO || rule->go.move != GO_INTERRUPTED;
+    uintptr_t function = 0;
+    uintptr_t address = has_record ? *trail->next++ : find_skipped_caller(trail, rule, &function);
+    if (address - module->start >= module->end - module->start)
+        return false;
+    *rule = *lookup_rule(module->tables, address - module->bias, is_call);
+    if (has_record || trail->has_begun)
+        trail->frame_end += (uintptr_t)rule->cfa_offset;
+    trail->has_begun = true;
+    uintptr_t sp = trail->frame_end - (uintptr_t)rule->cfa_offset;
+    return !rule->is_doubtful && (has_record || rule->frame_pointer_offset != 0) &&
+           add_frame(trail, function ? function : address, sp, is_call && !function);
+}
+
+// Before Go 1.21 morestack leaves the frame pointer alone, which is then that of the caller of the
+// function that needs the room.
+static bool add_growing(struct trail *trail, const struct unwind_start *start, struct rule *rule) {
+    const struct unwind_module *module = trail->module;
+    struct unwind_frame caller;
+    if (!go_growth_find_caller(start, trail->frames, trail->count, &caller))
+        return false;
+    *rule = *lookup_rule(module->tables, caller.address - module->bias, true);
+    uintptr_t function = go_callee_before(trail->tables, caller.address - module->bias);
+    return trail->frame_end == displaced(caller.stack_pointer, rule->cfa_offset) && function &&
+           add_frame(trail, function + module->bias, caller.stack_pointer - WORD_BYTES, false) &&
+           add_frame(trail, caller.address, caller.stack_pointer, true);
 }
 
 bool go_chain_is_needed(const struct frame_state *state, const struct rule *rule) {
     return state->start->goroutine->chain_count > 0 && rule->kind == RULE_PLAIN &&
            !state->is_return_address && !state_segment(state, state_sp(state), 0) &&
-           rule->frame_pointer_offset != 0 && !rule->is_cfa_from_frame_pointer &&
-           state_fp(state) + ARCH_RECORD_END == displaced(state_sp(state), rule->cfa_offset);
+           !rule->is_cfa_from_frame_pointer &&
+           (rule->frame_pointer_offset == 0 ||
+            state_fp(state) + ARCH_RECORD_END == displaced(state_sp(state), rule->cfa_offset));
 }
 
 enum log_walk_end go_chain_finish(const struct frame_state *state, const struct rule *rule,
                                   struct unwind_frame *frames, size_t capacity, size_t *count) {
     const struct goroutine_place *place = state->start->goroutine;
-    const struct unwind_frame last = frames[*count - 1];
-    const struct unwind_module *module = last.module;
-    if (!place || (rule->kind == RULE_GO && rule->go.move != GO_BY_RECORD &&
-                   rule->go.move != GO_SYSTEM_STACK && rule->go.move != GO_CALL_OF_C))
+    const struct unwind_module *module = frames[*count - 1].module;
+    if (!place || !unwind_tables_are_go(module->tables))
         return LOG_WALK_BAD_STACK;
     const uintptr_t *chain = goroutine_chain(place);
-    size_t next = find_link(state, chain, place->chain_count);
-    if (next == place->chain_count)
-        return LOG_WALK_BAD_STACK;
-    uintptr_t address = rule->frame_pointer_offset != 0
-                            ? chain[next++]
-                            : find_skipped_caller(rule, frames, *count, chain[next]);
-    while (unwind_tables_are_go(module->tables) &&
-           address - module->start < module->end - module->start) {
-        const struct rule *found = lookup_rule(module->tables, address - module->bias, true);
-        if (found->is_doubtful)
-            break;
-        if (*count == capacity)
-            return LOG_WALK_TOO_DEEP;
-        frames[(*count)++] = (struct unwind_frame){address, last.stack_pointer, module,
-                                                   LOG_TRUST_FRAME_POINTER, true};
-        if (found->kind == RULE_ROOT)
-            return LOG_WALK_WHOLE;
-        if (found->kind != RULE_PLAIN || found->frame_pointer_offset == 0 ||
-            next == place->chain_count)
-            break;
-        address = chain[next++];
-    }
-    return LOG_WALK_BAD_STACK;
+    struct trail trail = {.module = module,
+                          .tables = unwind_tables_go(module->tables),
+                          .next = chain + find_link(state, chain, place->chain_count),
+                          .end = chain + place->chain_count,
+                          .frame_end = state_fp(state) + ARCH_RECORD_END,
+                          .frames = frames,
+                          .capacity = capacity,
+                          .count = *count};
+    struct rule last = *rule;
+    bool goes_on = trail.tables && trail.next < trail.end;
+    if (goes_on && rule->kind == RULE_GO && rule->go.move == GO_GROWING_STACK)
+        goes_on = add_growing(&trail, state->start, &last);
+    while (goes_on && last.kind != RULE_ROOT)
+        goes_on = add_caller(&trail, &last);
+    *count = trail.count;
+    return goes_on                   ? LOG_WALK_WHOLE
+           : trail.count == capacity ? LOG_WALK_TOO_DEEP
+                                     : LOG_WALK_BAD_STACK;
 }

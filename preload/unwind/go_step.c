@@ -24,6 +24,13 @@ static enum go_step step_by_record(struct frame_state *state, const struct rule 
     return step_from(state, rule, state_fp(state) + ARCH_RECORD_END - (uintptr_t)rule->cfa_offset);
 }
 
+// For a function that takes its frame pointer along to another stack.
+static enum go_step step_in_place(struct frame_state *state, const struct rule *rule) {
+    return state_fp(state) + ARCH_RECORD_END == displaced(state_sp(state), rule->cfa_offset)
+               ? step_by_record(state, rule)
+               : GO_STEP_FAILED;
+}
+
 // In the midst of the system call the stack pointer may be the restored one, so the context must
 // begin as the kernel writes it: with a few flags, and no link.
 static enum go_step step_over_signal(struct frame_state *state) {
@@ -74,8 +81,10 @@ static bool has_entered_scheduler(const struct unwind_frame *frames, size_t coun
     const struct go_tables *tables = unwind_tables_go(module->tables);
     for (size_t i = 1; tables && i < count && i <= MOST_FRAMES_BETWEEN; i++) {
         const struct unwind_frame *frame = &frames[count - 1 - i];
-        if (go_is_in_function(tables, frame->address - frame->is_return_address - module->bias,
-                              "runtime.schedule"))
+        uintptr_t address = frame->address - frame->is_return_address - module->bias;
+        if (go_is_in_function(tables, address, "runtime.schedule") ||
+            go_is_in_function(tables, address, "runtime.goschedImpl") ||
+            go_is_in_function(tables, address, "runtime.gopreempt_m"))
             return true;
     }
     return false;
@@ -116,7 +125,7 @@ enum go_step go_step(struct frame_state *state, const struct rule *rule,
     case GO_CALL_IN_PLACE:
         return has_slot ? step_from(state, rule, kept) : GO_STEP_FAILED;
     case GO_CALL_FROM_C:
-        return place ? step_to_c(state, rule, place, frames, count) : GO_STEP_FAILED;
+        return place ? step_to_c(state, rule, place, frames, count) : step_in_place(state, rule);
     case GO_GROWING_STACK:
         return step_to_growing(state, place, frames, count);
     default:

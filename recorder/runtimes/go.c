@@ -1,5 +1,8 @@
 #include "recorder/runtimes/go.h"
 
+#include <string.h>
+#include <sys/param.h>
+
 #include "common/elf/go_search.h"
 #include "unwind/go/go_rules.h"
 
@@ -12,20 +15,25 @@ static void examine(struct go_detection *go, const struct target *target,
         target->show_goroutines(target->context, &go->layout);
 }
 
-// The program's headers begin with their own, which gives the bias, if it is dynamically linked.
+// Linkers put the program's headers behind that of the file, with which its first segment begins.
 static bool is_go_program(const struct target *target) {
-    ElfW(Phdr) segments[16];
-    uintptr_t address = target->program->program_headers;
-    if (memory_read(target->memory, segments, address, sizeof segments) != sizeof segments ||
-        segments->p_type != PT_PHDR)
+    struct {
+        ElfW(Ehdr) file;
+        ElfW(Phdr) segments[16];
+    } headers;
+    uintptr_t address = target->program->program_headers - sizeof headers.file, bias = 0;
+    if (memory_read(target->memory, &headers, address, sizeof headers) != sizeof headers ||
+        memcmp(headers.file.e_ident, ELFMAG, SELFMAG) != 0)
         return false;
+    size_t count = MIN(headers.file.e_phnum, sizeof headers.segments / sizeof *headers.segments);
+    const ElfW(Phdr) *end = headers.segments + count;
+    for (const ElfW(Phdr) *segment = headers.segments; segment < end; segment++)
+        if (segment->p_type == PT_LOAD && segment->p_offset == 0)
+            bias = address - segment->p_vaddr;
     struct go_image image = {.memory = target->memory};
-    uintptr_t bias = address - segments->p_vaddr;
-    for (size_t i = 0; i < sizeof segments / sizeof *segments; i++)
-        if (i < segments->p_filesz / sizeof *segments)
-            go_image_add_segment(
-                &image, segments[i].p_type, segments[i].p_flags,
-                (struct go_part){bias + segments[i].p_vaddr, segments[i].p_filesz});
+    for (const ElfW(Phdr) *segment = headers.segments; segment < end; segment++)
+        go_image_add_segment(&image, segment->p_type, segment->p_flags,
+                             (struct go_part){bias + segment->p_vaddr, segment->p_filesz});
     return go_image_has_note(&image);
 }
 

@@ -18,6 +18,7 @@ void stacks_deinit(struct stacks *stacks) {
     free(stacks->java_merger.room.frames);
     free(stacks->merger.merged);
     free(stacks->walks.frames);
+    free(stacks->walks.join_room);
     node_merger_deinit(&stacks->node_merger);
 }
 

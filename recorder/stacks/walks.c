@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/memcheck.h"
+#include "unwind/go_join.h"
 
 enum {
     FIRST_FRAME_CAPACITY = 1024,
@@ -118,14 +119,33 @@ static size_t walk_to_known_frame(struct walks *walks, const struct unwind_space
     return count + walks->last.count - join - 1;
 }
 
-static struct walk_result walk_all(struct walks *walks, const struct unwind_space *space,
+static struct walk_result walk_once(struct walks *walks, const struct unwind_space *space,
+                                    const struct unwind_start *start) {
+    struct walk_result walk = {.frames = walks->frames};
+    walk.end = unwind_walk(space, start, walks->frames, walks->frame_capacity, &walk.count);
+    const struct goroutine_place *place = start->goroutine;
+    if (walk.end == LOG_WALK_WHOLE || !place || place->code ||
+        (!walks->join_room && !(walks->join_room = calloc(1, sizeof *walks->join_room))))
+        return walk;
+    walks->join_room->later = place->is_fresh ? space->memory : (struct memory_reader){0};
+    walks->join_room->limit_bytes = (size_t)walks->stream->settings->stack_limit_bytes;
+    walk.end = go_join(space, start, walks->join_room, walk.end, walks->frames,
+                       walks->frame_capacity, &walk.count);
+    return walk;
+}
+
+static struct walk_result walk_all(struct walks *walks, struct thread_facts *thread,
+                                   const struct unwind_space *space,
                                    const struct unwind_start *start) {
     struct walk_result walk = {.end = LOG_WALK_TOO_DEEP};
+    if (walks->join_room)
+        walks->join_room->read_bytes = 0;
     if (walks->frames)
-        walk.end = unwind_walk(space, start, walks->frames, walks->frame_capacity, &walk.count);
+        walk = walk_once(walks, space, start);
     while (walk.end == LOG_WALK_TOO_DEEP && grow_frames(walks))
-        walk.end = unwind_walk(space, start, walks->frames, walks->frame_capacity, &walk.count);
-    walk.frames = walks->frames;
+        walk = walk_once(walks, space, start);
+    thread->joined_bytes = walks->join_room ? (uint32_t)walks->join_room->read_bytes : 0;
+    thread->joins += thread->joined_bytes > 0 || walk.end == LOG_WALK_STACK_MOVED;
     return walk;
 }
 
@@ -169,7 +189,7 @@ struct walk_result walks_unwind(struct walks *walks, struct thread_facts *thread
     if (is_comparable && walks->last.thread == thread && walks->last.generation == generation)
         walk.count = walk_to_known_frame(walks, &space, start, capture->same_blocks);
     if (walk.count == 0)
-        walk = walk_all(walks, &space, &start);
+        walk = walk_all(walks, thread, &space, &start);
     if (walk.count > 0 && capture->has_guessed_registers)
         walks->frames->trust = LOG_TRUST_SCAN;
     if (walk.end == LOG_WALK_STACK_LIMIT)

@@ -32,6 +32,7 @@ struct walks {
     struct unwind_space space;
     struct unwind_start start;
 
+    struct go_join_room *join_room; // made at first need
     struct kernel_entry_memo kernel_memo;
     struct unwind_frame fresh[MOST_FRESH_FRAMES];
     struct code_memo memo;

@@ -80,8 +80,9 @@ static const char *describe_walk_end(uint64_t walk_end) {
             "the thread started unseen, as those of aio and of a bare clone do, or "
             "its stack found no room in the buffers",
         [LOG_WALK_STACK_MOVED] =
-            "the stack is deeper than a perf event copies, and the rest could not be read before "
-            "the thread moved on. On x86-64, --clock timer stops the thread and reads it all",
+            "the stack is deeper than a perf event copies, or goes on in a goroutine's, and the "
+            "rest could not be read before the thread moved on. On x86-64, --clock timer stops the "
+            "thread and reads it all",
         [LOG_WALK_NO_REGISTERS] =
             "the kernel did not show a blocked thread's registers: the thread ended first, or the "
             "program changed its user and the stack did not show where it waited (then start it "
@@ -146,10 +147,16 @@ static uint32_t *find_scan_starts(const struct profile *profile) {
     return starts;
 }
 
+static bool changes_stacks_in_go(const struct function *function) {
+    return text_starts_with(function->name, "runtime.asmcgocall") ||
+           text_starts_with(function->name, "runtime.cgocallback") ||
+           text_starts_with(function->name, "runtime.morestack");
+}
+
 static void explain_guesses(const struct profile *profile, struct quality *quality) {
     uint32_t *scanned_from = NULL;
     struct ranking causes = {0};
-    uint64_t guessed = 0, hidden = 0;
+    uint64_t guessed = 0, hidden = 0, switched = 0;
     ARRAY_FOR_EACH(entry, &profile->entries) {
         if (!entry->has_guess)
             continue;
@@ -158,6 +165,10 @@ static void explain_guesses(const struct profile *profile, struct quality *quali
         // Only a leaf that was itself guessed stands directly above [waiting].
         if (from != NONE && profile_leaf_function(profile, from)->kind == FUNCTION_STATE) {
             hidden += entry->weight;
+            continue;
+        }
+        if (from != NONE && changes_stacks_in_go(profile_leaf_function(profile, from))) {
+            switched += entry->weight;
             continue;
         }
         guessed += entry->weight;
@@ -175,6 +186,11 @@ static void explain_guesses(const struct profile *profile, struct quality *quali
              "%s of the stacks end in a guess, marked ?: the kernel hides where a thread waits "
              "once a program has changed its user, so that was worked out from the stack.",
              text_percent(hidden, quality->sampled.weight));
+    if (share_of(switched, quality->sampled.weight) >= POOR_STACK_SHARE)
+        NOTE(quality,
+             "%s of the stacks hold a guess, marked ?, where Go changes stacks: the thread moved "
+             "on before its other stack was read. --clock timer stops the thread and reads both.",
+             text_percent(switched, quality->sampled.weight));
     ranking_deinit(&causes);
     free(scanned_from);
 }

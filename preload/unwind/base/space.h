@@ -17,7 +17,7 @@ enum unwind_method {
     UNWIND_SCAN = 4,
 };
 
-enum { UNWIND_MAX_SEGMENTS = 2 };
+enum { UNWIND_MAX_SEGMENTS = 3 };
 
 // Loaded code, from `start` up to `end`. An address minus `bias` is an address in its tables.
 struct unwind_module {
@@ -59,6 +59,7 @@ struct unwind_start {
     const uintptr_t *registers; // ARCH_REGISTER_COUNT values
     uint32_t known_registers;   // bit n is set when registers[n] holds a value
     // The stack in use and, when that is an alternate signal stack, the one that was interrupted.
+    // In Go the thread's other stack follows.
     struct unwind_segment segments[UNWIND_MAX_SEGMENTS];
     size_t segment_count;
     const struct goroutine_place *goroutine; // NULL unless the thread runs Go

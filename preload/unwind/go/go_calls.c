@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { CALL_BYTES = 5, LEA_BYTES = 7, MOST_FUNCTION_BYTES = 8192, LONGEST_NAME_BYTES = 128 };
+enum { CALL_BYTES = 5, LEA_BYTES = 7, MOST_FUNCTION_BYTES = 16384, LONGEST_NAME_BYTES = 128 };
 
 // Where an instruction points whose last four bytes, before `end`, are relative to `address`.
 static uintptr_t target_of(const uint8_t *end, uintptr_t address) {
@@ -22,9 +22,11 @@ static bool loads_closure(const struct go_tables *tables, const uint8_t *at, uin
             word - (uintptr_t)tables->bias == closure);
 }
 
+enum choice { THE_ONLY, THE_FIRST };
+
 // With a closure, only the first call after each load of it counts.
-static uintptr_t only_call(const struct go_tables *tables, const struct go_function *function,
-                           uintptr_t entry, uintptr_t closure) {
+static uintptr_t find_call(const struct go_tables *tables, const struct go_function *function,
+                           uintptr_t entry, uintptr_t closure, enum choice choice) {
     uint8_t code[MOST_FUNCTION_BYTES + LEA_BYTES];
     uintptr_t start = (uintptr_t)function->start, found = 0;
     size_t size = (size_t)(function->end - function->start);
@@ -38,25 +40,42 @@ static uintptr_t only_call(const struct go_tables *tables, const struct go_funct
         if (!is_wanted || code[at] != 0xe8 || target_of(code + at + CALL_BYTES, behind) != entry)
             continue;
         if (found)
-            return 0;
+            return choice == THE_FIRST ? found : 0;
         found = behind;
         is_wanted = !closure;
     }
     return found;
 }
 
+static bool find_callee(const struct go_tables *tables, uintptr_t return_address,
+                        struct go_function *function) {
+    uint8_t call[CALL_BYTES];
+    return memory_read(tables->memory, call, return_address - sizeof call, sizeof call) ==
+               sizeof call &&
+           call[0] == 0xe8 &&
+           go_function_at(tables, target_of(call + sizeof call, return_address), function);
+}
+
+uintptr_t go_callee_before(const struct go_tables *tables, uintptr_t return_address) {
+    struct go_function function;
+    return find_callee(tables, return_address, &function) ? (uintptr_t)function.start : 0;
+}
+
 uintptr_t go_only_call_below(const struct go_tables *tables, uintptr_t entry,
                              uintptr_t return_address, uintptr_t callee) {
-    uint8_t call[CALL_BYTES];
     struct go_function function, given = {0};
-    if (callee && !go_function_at(tables, callee, &given))
-        return 0;
-    bool is_direct =
-        memory_read(tables->memory, call, return_address - sizeof call, sizeof call) ==
-            sizeof call &&
-        call[0] == 0xe8 &&
-        go_function_at(tables, target_of(call + sizeof call, return_address), &function);
-    return is_direct ? only_call(tables, &function, entry, (uintptr_t)given.start) : 0;
+    return (!callee || go_function_at(tables, callee, &given)) &&
+                   find_callee(tables, return_address, &function)
+               ? find_call(tables, &function, entry, (uintptr_t)given.start, THE_ONLY)
+               : 0;
+}
+
+uintptr_t go_any_call_below(const struct go_tables *tables, uintptr_t entry,
+                            uintptr_t return_address) {
+    struct go_function function;
+    return find_callee(tables, return_address, &function)
+               ? find_call(tables, &function, entry, 0, THE_FIRST)
+               : 0;
 }
 
 // A closure is named after the function that holds it, and follows that and its other closures.
@@ -76,7 +95,7 @@ uintptr_t go_call_with_closure(const struct go_tables *tables, uintptr_t entry, 
          i++) {
         go_string(tables, tables->names, function.name, parent, sizeof parent);
         if (strcmp(parent, name) == 0)
-            return only_call(tables, &function, entry, (uintptr_t)closure.start);
+            return find_call(tables, &function, entry, (uintptr_t)closure.start, THE_ONLY);
     }
     return 0;
 }

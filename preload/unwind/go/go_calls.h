@@ -1,16 +1,22 @@
-// Finds a call in Go's x86-64 code where only one can have been made. Addresses are the file's own.
-// Each function returns the address behind a call of `entry`, or 0 if there is not exactly one.
+// Finds calls in Go's x86-64 code. Addresses are the file's own, and 0 stands for none.
 #ifndef UNWIND_GO_GO_CALLS_H
 #define UNWIND_GO_GO_CALLS_H
 
 #include "common/elf/go_tables.h"
 
-// In the function that was called just before `return_address`. Unless `callee` is 0, the call must
-// be given the function that holds that address.
+// The start of the function that is called directly, just before `return_address`.
+uintptr_t go_callee_before(const struct go_tables *tables, uintptr_t return_address);
+
+// The address behind the first call of `entry` in that function.
+uintptr_t go_any_call_below(const struct go_tables *tables, uintptr_t entry,
+                            uintptr_t return_address);
+
+// The same if there is exactly one. Unless `callee` is 0, the call must be given the function that
+// holds that address.
 uintptr_t go_only_call_below(const struct go_tables *tables, uintptr_t entry,
                              uintptr_t return_address, uintptr_t callee);
 
-// In the function that defines the closure which holds `address`, the call that is given it.
+// In the function that defines the closure which holds `address`, the one call that is given it.
 uintptr_t go_call_with_closure(const struct go_tables *tables, uintptr_t entry, uintptr_t address);
 
 #endif
