@@ -7,8 +7,8 @@
 
 enum { MOST_FRAME_WORDS = 128 };
 
-// How a gobuf begins in every version.
-enum { STACK_POINTER, PROGRAM_COUNTER, GOROUTINE, GOBUF_WORDS };
+// How a gobuf begins in every version. morestack leaves the rest at 0.
+enum { STACK_POINTER, PROGRAM_COUNTER, GOROUTINE, REST, GOBUF_WORDS = REST + 3 };
 
 static bool is_return_address(const struct unwind_module *module, uintptr_t word) {
     if (word - module->start >= module->end - module->start ||
@@ -30,8 +30,7 @@ static bool is_pointer_to_data(const struct unwind_module *module, uintptr_t wor
            word - module->start >= module->end - module->start;
 }
 
-// The copy's place differs between versions. It is known by its g, which newstack has twice, and by
-// pointing to another stack, unlike the records that are left of earlier frames.
+// The copy's place differs between versions, so it is known by its form. newstack has its g twice.
 bool go_growth_find_caller(const struct unwind_start *start, const struct unwind_frame *frames,
                            size_t count, struct unwind_frame *caller) {
     const struct unwind_module *module = frames[count - 1].module;
@@ -50,9 +49,9 @@ bool go_growth_find_caller(const struct unwind_start *start, const struct unwind
         size++;
     for (size_t i = 0; i + GOBUF_WORDS <= size; i++) {
         const uintptr_t *gobuf = words + i;
-        if (!is_pointer_to_data(module, gobuf[STACK_POINTER]) ||
+        if ((gobuf[REST] | gobuf[REST + 1] | gobuf[REST + 2]) != 0 ||
+            !is_pointer_to_data(module, gobuf[STACK_POINTER]) ||
             !is_pointer_to_data(module, gobuf[GOROUTINE]) ||
-            gobuf[STACK_POINTER] - frames->stack_pointer <= at - frames->stack_pointer ||
             !is_repeated(words, size, i + GOROUTINE) ||
             !is_return_address(module, gobuf[PROGRAM_COUNTER]))
             continue;
