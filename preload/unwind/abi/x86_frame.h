@@ -30,11 +30,12 @@ enum arch_frame_kind {
 
 struct arch_frame {
     uint8_t kind;
-    bool is_at_edge;   // the function has just been entered, is about to return, or has no frame
-    bool is_fp_saved;  // the caller's frame pointer is in the stack, not in its register
-    bool is_realigned; // the return address is a copy, and its original lies further up
-    bool is_proven;    // a path with no call in it has reached a return
-    uint8_t max_words; // in a linker's stub, the return address is in one of this many words
+    bool is_at_edge;      // the function has just been entered, is about to return, or has no frame
+    bool is_fp_saved;     // the caller's frame pointer is in the stack, not in its register
+    bool is_realigned;    // the return address is a copy, and its original lies further up
+    bool is_proven;       // a path with no call in it has reached a return
+    bool needs_alignment; // it holds only if it ends where a call leaves the stack aligned
+    uint8_t max_words;    // in a linker's stub, the return address is in one of this many words
     int32_t return_offset, fp_offset, end_offset;
 };
 

@@ -40,6 +40,10 @@ size_t arch_process_entry_bytes(const uint8_t code[ARCH_ENTRY_BYTES], uintptr_t 
 struct arch_frame arch_trace_frame(struct memory_reader memory, uintptr_t pointer,
                                    bool is_return_address);
 
+// The same where the code leaves no doubt; otherwise the frame is unknown.
+struct arch_frame arch_prove_frame(struct memory_reader memory, uintptr_t pointer,
+                                   bool is_return_address);
+
 // How far the prologue at `start` leaves the stack pointer below the frame pointer; 0 if unknown.
 size_t arch_prologue_depth(struct memory_reader memory, uintptr_t start);
 

@@ -81,3 +81,14 @@ struct arch_frame code_memo_frame(const struct unwind_space *space,
     slot->has_frame = true;
     return slot->frame;
 }
+
+struct arch_frame code_memo_proof(const struct unwind_space *space,
+                                  const struct unwind_module *module, uintptr_t pointer,
+                                  bool is_return_address) {
+    struct code_memo_slot spare;
+    struct code_memo_slot *slot = find_slot(space, module, pointer, is_return_address, &spare);
+    if (!slot->has_proof)
+        slot->proof = arch_prove_frame(space->memory, pointer, is_return_address);
+    slot->has_proof = true;
+    return slot->proof;
+}

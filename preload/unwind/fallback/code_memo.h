@@ -22,9 +22,9 @@ struct code_memo_slot {
     const struct unwind_module *module;
     const struct unwind_tables *tables; // a later module may have the same address
     uint16_t use_count;
-    bool has_site, has_frame;
+    bool has_site, has_frame, has_proof;
     struct code_site site;
-    struct arch_frame frame;
+    struct arch_frame frame, proof;
 };
 
 // Zeroed, it is ready for use. Only code without tables makes the walk touch it.
@@ -38,6 +38,11 @@ struct code_site code_memo_site(const struct unwind_space *space,
 
 // The shape of the frame of the code at `pointer`.
 struct arch_frame code_memo_frame(const struct unwind_space *space,
+                                  const struct unwind_module *module, uintptr_t pointer,
+                                  bool is_return_address);
+
+// The same as far as it can be proven.
+struct arch_frame code_memo_proof(const struct unwind_space *space,
                                   const struct unwind_module *module, uintptr_t pointer,
                                   bool is_return_address);
 

@@ -51,19 +51,37 @@ static bool find_by_record(struct evidence *evidence, const struct frame_state *
     return true;
 }
 
+// Generated code need not keep to the calling convention, on which a proof rests.
+static bool find_by_proof(struct evidence *evidence, const struct unwind_module *module,
+                          const struct frame_state *state, struct candidate *caller) {
+    if (!module || !module->tables || !lookup_is_loaded(module->tables, module->bias))
+        return false;
+    struct arch_frame frame =
+        code_memo_proof(evidence->space, module, state_pc(state), state->is_return_address);
+    bool is_found = frame.kind == ARCH_FRAME_FOLLOWED &&
+                    convention_find_by_code(evidence, state, &frame, caller);
+    caller->trust = LOG_TRUST_JUST_ENTERED;
+    return is_found;
+}
+
 enum step_status fallback_step(struct evidence *evidence, const struct unwind_module *module,
                                struct frame_state *state, enum log_trust *trust) {
     bool may_scan = evidence->space->methods & UNWIND_SCAN;
     struct arch_frame frame =
         code_memo_frame(evidence->space, module, state_pc(state), state->is_return_address);
-    struct candidate by_code, by_record;
+    struct candidate by_code, by_record, by_proof;
     bool has_code = convention_find_by_code(evidence, state, &frame, &by_code) &&
                     (by_code.trust != LOG_TRUST_SCAN || may_scan);
     *trust = LOG_TRUST_SCAN;
-    if ((!has_code || convention_prefers_record(evidence, module, state, &frame, &by_code)) &&
-        find_by_record(evidence, state, &frame, &by_record)) {
-        // If the record is some caller's, following it would skip frames.
-        bool may_skip = module && convention_record_owner(&frame) == RECORD_OF_ANY_FRAME;
+    bool has_record =
+        (!has_code || convention_prefers_record(evidence, module, state, &frame, &by_code)) &&
+        find_by_record(evidence, state, &frame, &by_record);
+    // If the record is some caller's, following it would skip frames.
+    bool may_skip = module && convention_record_owner(&frame) == RECORD_OF_ANY_FRAME;
+    bool is_sure = has_record ? !may_skip : has_code && by_code.trust != LOG_TRUST_SCAN;
+    if (!is_sure && may_scan && find_by_proof(evidence, module, state, &by_proof))
+        return step_to(&by_proof, state, trust);
+    if (has_record) {
         if (may_skip && may_scan && scan_below_record(evidence, state))
             return STEP_DONE;
         return step_to(&by_record, state, trust);

@@ -18,7 +18,10 @@ static uintptr_t frame_end(const struct frame_state *state, const struct arch_fr
 
 static bool find_by_offsets(const struct evidence *evidence, const struct frame_state *state,
                             const struct arch_frame *frame, struct frame_state *caller) {
-    if (frame->kind != ARCH_FRAME_FOLLOWED)
+    enum { CALL_ALIGNMENT = 16 };
+    if (frame->kind != ARCH_FRAME_FOLLOWED ||
+        (frame->needs_alignment &&
+         displaced(state_sp(state), frame->end_offset) % CALL_ALIGNMENT != 0))
         return false;
     for (size_t i = 0; i < frame->max_words; i++) {
         uintptr_t sp = state_sp(state) + i * WORD_BYTES, pc;

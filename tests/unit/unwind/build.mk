@@ -24,5 +24,12 @@ $(BUILD)/tests/step-library: \
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(UNWIND_LIBS) -o $@
 
+STEP_PROGRAM_SOURCE := $(wildcard tests/unit/unwind/$(ARCH)/step_program.c)
+check-e2e: $(if $(STEP_PROGRAM_SOURCE),$(BUILD)/tests/step-program)
+$(BUILD)/tests/step-program: $(call objects,$(STEP_PROGRAM_SOURCE) $(UNWIND_SOURCES))
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(UNWIND_LIBS) -o $@
+
 # Lint leaves out what only another architecture can compile.
-OTHER_ARCH_TESTS := $(filter-out $(UNWIND_TEST_SOURCES),$(wildcard tests/unit/unwind/*/*.c))
+OTHER_ARCH_TESTS := $(filter-out $(UNWIND_TEST_SOURCES) $(STEP_PROGRAM_SOURCE), \
+	$(wildcard tests/unit/unwind/*/*.c))

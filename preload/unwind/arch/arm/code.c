@@ -57,3 +57,9 @@ size_t arch_process_entry_bytes(const uint8_t bytes[ARCH_ENTRY_BYTES], uintptr_t
     size_t size = measure_line(cursor_over(bytes, ARCH_ENTRY_BYTES), pointer, &last, &has_call);
     return has_call ? size : 0;
 }
+
+struct arch_frame arch_prove_frame(struct memory_reader memory, uintptr_t pointer,
+                                   bool is_return_address) {
+    (void)memory, (void)pointer, (void)is_return_address;
+    return (struct arch_frame){.kind = ARCH_FRAME_UNKNOWN};
+}

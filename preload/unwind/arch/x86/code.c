@@ -80,9 +80,13 @@ size_t arch_process_entry_bytes(const uint8_t bytes[ARCH_ENTRY_BYTES], uintptr_t
     skip_branch_target_mark(&code);
     if (!pattern_starts_process(code))
         return 0;
+    // Only glibc's loader goes on after its first call. musl's entry has nothing behind that.
+    struct cursor loader = code;
+    bool ends_in_call = IS_64_BIT_MODE && !SKIP(&loader, "\x48\x89\xe7");
     struct instruction instruction;
     while (decode_instruction(&code, &instruction)) {
-        if (instruction.opcode == 0xf4 || instruction_jumps_indirectly(&instruction))
+        if ((ends_in_call && instruction.opcode == 0xe8) || instruction.opcode == 0xf4 ||
+            instruction_jumps_indirectly(&instruction))
             return (size_t)(code.at - bytes);
     }
     return 0;

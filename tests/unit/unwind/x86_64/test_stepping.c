@@ -21,7 +21,8 @@ WITHOUT_TABLES(a_python_trampoline_needs_no_guess, framed_above_bare_trampoline,
 WITHOUT_TABLES(a_lazy_stub_without_tables_needs_no_guess, framed_above_bare_stub, JUST_ENTERED)
 WITHOUT_TABLES(frame_pointers_serve_from_prologue_to_epilogue, framed_above_bare_with_frame_pointer,
                FRAME_POINTER)
-WITHOUT_TABLES(a_stale_return_address_is_passed_over, framed_above_stale_return_address, SCAN)
+WITHOUT_TABLES(a_stale_return_address_is_passed_over, framed_above_stale_return_address,
+               JUST_ENTERED)
 
 START_TEST(code_that_cannot_be_followed_is_scanned) {
     void framed_above_computed_jump(void);
