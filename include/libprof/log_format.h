@@ -83,6 +83,7 @@ enum log_record {
     LOG_RECORD_HOLD = 36,
     LOG_RECORD_OPEN_WAIT = 37,
     LOG_RECORD_LOST_WAITS = 38,
+    LOG_RECORD_LINES = 39,
 
     // Appended by tools.
     LOG_RECORD_NAMED_MODULE = 64,

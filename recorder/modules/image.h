@@ -51,6 +51,7 @@ struct image {
     uint8_t *unnamed_granules;
     bool has_unnamed_granules;
     struct saved_symbols *symbols;
+    struct noted_frames *unlined_frames; // see image_lines.h
 };
 
 static inline const struct target *images_target(const struct images *images) {

@@ -7,6 +7,7 @@
 
 #include "common/elf/go_tables.h"
 #include "recorder/modules/image_file.h"
+#include "recorder/modules/image_lines.h"
 
 enum {
     GRANULE_BYTES = 64, // logged frames are remembered by one bit for this much code
@@ -161,6 +162,7 @@ void image_symbols_note_frame(struct image *image, uintptr_t address) {
     size_t granule = (address - image->start) / GRANULE_BYTES;
     image->unnamed_granules[granule / 8] |= (uint8_t)(1 << granule % 8);
     image->has_unnamed_granules = true;
+    image_lines_note_frame(image, address);
 }
 
 static bool is_wanted(const struct image *image, const struct saved_symbol *symbol) {
@@ -203,6 +205,7 @@ void image_symbols_write(struct image *image) {
     }
     if (!image->symbols || !image->symbols->is_full_table)
         write_go_names(image);
+    image_lines_write(image);
     image_symbols_forget_frames(image);
 }
 
@@ -214,6 +217,7 @@ void image_symbols_forget_frames(struct image *image) {
     free(image->unnamed_granules);
     image->unnamed_granules = NULL;
     image->has_unnamed_granules = false;
+    image_lines_forget_frames(image);
 }
 
 void image_symbols_free(struct image *image) {

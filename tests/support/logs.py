@@ -17,6 +17,7 @@ START_UNIX_NS = 1_700_000_000 * 10**9
 CONDITIONS, CHILDREN_TIME, CHILD_END = 25, 26, 27
 HEAP, HEAP_SITE, HEAP_MOMENT, HEAP_CHANGE, HEAP_LOSS, RESIDENT = range(28, 34)
 LOCKS, WAIT, HOLD, OPEN_WAIT, LOST_WAITS = range(34, 39)
+LINES = 39
 MUTEX, RWLOCK, SPIN_LOCK, LIBC_LOCK, FUTEX, CONDITION, SEMAPHORE, BARRIER, JOIN = range(9)
 EXACT, HAS_DEADLINE, GAVE_UP, SIGHTED, LIKE_A_LOCK = 1, 2, 4, 8, 16
 NAMED_MODULE, NAMED_ADDRESS = 64, 65
@@ -395,6 +396,7 @@ def rich_log(real_file=None):
         process.hangs("main;a", 1, [(worker, 200, "main;b"), (0, 7, [])], episode=50)
         process.hangs("main;b", worker, [(1, pid, [])], kind=JOIN).wait(2).see_locks()
         process.add(LOST_WAITS, 1, 5, 2, MS)
+        process.add(LINES, 1, 12, 0, 2, "main", "a.c", 4, "a.c", 1, "in", "a.c", 9, "a.c", 8)
         process.add(LOST_EVENTS, 1, 5, 2, 1, size, 64)
         process.add(LOST, 1, 5, 2, MS)
         process.add(LOST_MARKERS, 1, 5, 2)

@@ -192,7 +192,8 @@ static bool note_record(struct journal *journal, struct recent_chunk *chunk, str
     case LOG_RECORD_CHILD_END:
         note_child_end(journal, chunk->stream, fields);
         return false;
-    // Markers, other metrics, conditions, the heap and locks.
+    // Lines, markers, other metrics, conditions, the heap and locks.
+    case LOG_RECORD_LINES:
     case LOG_RECORD_MARKER ... LOG_RECORD_LOST_EVENTS:
     case LOG_RECORD_CONDITIONS:
     case LOG_RECORD_CHILDREN_TIME:

@@ -212,7 +212,8 @@ void read_named_module(struct stream *stream, struct fields *fields) {
 }
 
 // `caller` is the address of the call for a NAMED_COPY, and otherwise NULL.
-static void read_names(struct stream *stream, struct fields *fields, const uint64_t *caller) {
+static void read_names(struct stream *stream, struct fields *fields, uint32_t module,
+                       const uint64_t *caller) {
     uint64_t address = field_number(fields);
     uint64_t function_start = field_number(fields);
     place_array chain = {0};
@@ -226,14 +227,14 @@ static void read_names(struct stream *stream, struct fields *fields, const uint6
         ARRAY_PUSH(&chain, place);
     }
     const char *origin = field_text(fields);
-    if (stream->named_module == NONE)
+    if (module == NONE)
         fields_damage(fields);
     if (!fields->is_damaged) {
         struct recording *recording = stream->reader->recording;
-        uint32_t index = recording_code_site(recording, stream->named_module, address);
+        uint32_t index = recording_code_site(recording, module, address);
         if (caller)
-            index = recording_copy_site(
-                recording, index, recording_code_site(recording, stream->named_module, *caller));
+            index = recording_copy_site(recording, index,
+                                        recording_code_site(recording, module, *caller));
         struct site *site = &recording->sites.items[index];
         site->is_embedded = true;
         if (chain.count > 0) {
@@ -246,11 +247,18 @@ static void read_names(struct stream *stream, struct fields *fields, const uint6
     free(chain.items);
 }
 
+void read_lines(struct stream *stream, struct fields *fields) {
+    uint32_t id = field_id(fields);
+    uint32_t module = fields->is_damaged ? NONE : stream_module(stream, id);
+    if (module != NONE)
+        read_names(stream, fields, module, NULL);
+}
+
 void read_named_address(struct stream *stream, struct fields *fields) {
-    read_names(stream, fields, NULL);
+    read_names(stream, fields, stream->named_module, NULL);
 }
 
 void read_named_copy(struct stream *stream, struct fields *fields) {
     uint64_t caller = field_number(fields);
-    read_names(stream, fields, &caller);
+    read_names(stream, fields, stream->named_module, &caller);
 }

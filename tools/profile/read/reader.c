@@ -43,6 +43,7 @@ static record_handler *const handlers[] = {
     [LOG_RECORD_HOLD] = read_hold,
     [LOG_RECORD_OPEN_WAIT] = read_open_wait,
     [LOG_RECORD_LOST_WAITS] = read_lost_waits,
+    [LOG_RECORD_LINES] = read_lines,
     [LOG_RECORD_NAMED_MODULE] = read_named_module,
     [LOG_RECORD_NAMED_ADDRESS] = read_named_address,
     [LOG_RECORD_NAMED_COPY] = read_named_copy,

@@ -85,7 +85,7 @@ void overlaps_deduct(struct profile *profile);
 void unclosed_warn(struct profile *profile);
 
 // code.c: modules, names, frames and stacks.
-record_handler read_module, read_symbol, read_code_frame, read_label_frame, read_stack,
+record_handler read_module, read_symbol, read_lines, read_code_frame, read_label_frame, read_stack,
     read_named_module, read_named_address, read_named_copy, read_kernel_work;
 
 // The site of a CODE_FRAME. NONE for id 0, and for any other frame.

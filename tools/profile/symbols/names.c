@@ -317,7 +317,7 @@ static void name_module(struct namer *self, struct module_source *source,
         struct site *site = &self->recording->sites.items[wanted->site];
         site->is_thumb = symbol_table_is_thumb(&source->symbols, site->address);
         progress_show("naming", module->name, self->named_count++, self->wanted.count);
-        if (site->is_embedded && !is_better_than_embedded)
+        if (site->is_embedded && (!is_better_than_embedded || found < NAMES_EXPORTED))
             continue;
         (site->is_variable ? name_variable : name_site)(self, source, module, wanted);
         lacks_names |= self->recording->sites.items[wanted->site].place_count == 0;
