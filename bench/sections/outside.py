@@ -6,21 +6,35 @@ import shutil
 import subprocess
 import tempfile
 import time
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, Callable, Iterator, Optional, Sequence
 
 from figures import figure, percent_more
 from markdown import print_table
-from running import run
+from running import Failure, run
 from session import Session
 from targets import Row, at_least, at_most
 
-SOURCE = Path(__file__).resolve().parents[2] / "tests/e2e/programs/outside_work.c"
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAMS, TOUR = ROOT / "bench/programs", str(ROOT / "tests/e2e/programs/libc_tour.c")
 STEPS = 700_000
 NONE, PERF_EVENTS, PTRACE = "none", "perf events, 1 kHz", "ptrace, 100 Hz"
 PERF = "`perf record`, 1 kHz"
 Attacher = Callable[[int], Sequence[str]]
+MUSL_TARGET = "x86_64-unknown-linux-musl"
+
+# Does some work for each line that it reads.
+PYTHON_SERVICE = """
+import json, re, sys
+print(flush=True)
+for _ in sys.stdin:
+    for n in range(8000):
+        rows = json.loads(json.dumps([{"id": i, "name": f"n{i * n}"} for i in range(50)]))
+        sorted(rows, key=lambda row: re.sub("[0-4]", "", row["name"]))
+    print(flush=True)
+"""
 
 
 def reap(process: "subprocess.Popen[bytes]") -> float:
@@ -88,18 +102,89 @@ def measure_attaching(session: Session, folder: str) -> Iterator[Row]:
     yield at_most("from `--pid` to the first sample, with 200 libraries", 100, figure(times), " ms")
 
 
-def measure_truth(session: Session, folder: str) -> Iterator[Row]:
-    for name, compiler in [("static C", ["gcc", "-static"]), ("musl", ["musl-gcc"])]:
-        program, log = f"{folder}/work", f"{folder}/work.prof"
-        run([*compiler, "-O2", "-pthread", str(SOURCE), "-o", program])
-        whole, error = [], []
+def build_programs(folder: str) -> dict[str, list[str]]:
+    """Commands that print the CPU seconds that they have used."""
+    run(["gcc", "-O2", "-static", "-pthread", TOUR, "-lm", "-o", f"{folder}/static"])
+    run(["musl-gcc", "-O2", "-s", TOUR, "-o", f"{folder}/musl"])
+    run(["env", "CGO_ENABLED=0", "go", "build", "-ldflags=-s -w", "-o", f"{folder}/go",
+         str(PROGRAMS / "go_service.go")])
+    rustc = ["rustc", "-O", str(PROGRAMS / "rust_work.rs"), "-o", f"{folder}/rust"]
+    has_musl = os.path.isdir(
+        run(["rustc", "--print=target-libdir", f"--target={MUSL_TARGET}"]).stdout.strip())
+    run([*rustc, f"--target={MUSL_TARGET}" if has_musl else "-Ctarget-feature=+crt-static"])
+    return {"static C": [f"{folder}/static", "15000"], "musl": [f"{folder}/musl", "10000"],
+            "Rust for musl" if has_musl else "static Rust": [f"{folder}/rust"],
+            "Go": [f"{folder}/go"]}
+
+
+def record_command(session: Session, log: str, command: Sequence[str]) -> float:
+    return float(run([f"{session.build}/prof-run", "-q", "-o", log, *command]).stdout)
+
+
+def record_service(session: Session, log: str, pid: int, load: Callable[[], object]) -> float:
+    """The CPU seconds that an otherwise idle process spends on the load."""
+    clock = ~pid << 3 | 2  # as clock_getcpuclockid makes it
+    with subprocess.Popen([f"{session.build}/prof-run", "-q", "-o", log, "--pid",
+                           str(pid)]) as recorder:
+        while recorder.poll() is None and not (os.path.exists(log) and os.path.getsize(log) > 150):
+            time.sleep(0.001)
+        start = time.clock_gettime(clock)
+        try:
+            load()
+            return time.clock_gettime(clock) - start
+        finally:
+            recorder.terminate()
+
+
+@contextmanager
+def service(*command: str) -> Iterator["subprocess.Popen[bytes]"]:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          bufsize=0) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def ask(process: "subprocess.Popen[bytes]", request: bytes) -> None:
+    assert process.stdin and process.stdout
+    process.stdin.write(request)
+    if not process.stdout.readline():
+        raise Failure("the service has ended")
+
+
+def judge_truth(session: Session, log: str,
+                trials: dict[str, Callable[[], float]]) -> Iterator[Row]:
+    """A stack with a guess in it does not count as whole."""
+    table = []
+    for name, trial in trials.items():
+        whole, guessed, error = [], [], []
         for _ in range(session.rounds(3)):
-            run([f"{session.build}/prof-run", "-o", log, program, "burn=0.5", "thread=0.5"])
-            facts = info(session, log)
-            whole.append(100 * (facts["whole_ns"] + facts["guessed_ns"]) / facts["sampled_ns"])
-            error.append(abs(100 * facts["sampled_ns"] / 1e9 - 100))
-        yield at_least(f"stacks that reach their root, {name}", 99, figure(whole), "%")
+            Path(log).unlink(missing_ok=True)
+            used_s, facts = trial(), info(session, log)
+            whole.append(100 * facts["whole_ns"] / facts["sampled_ns"])
+            guessed.append(100 * facts["guessed_ns"] / facts["sampled_ns"])
+            error.append(abs(100 * facts["sampled_ns"] / 1e9 / used_s - 100))
+        table.append([name, figure(whole).text("%"), figure(guessed).text("%")])
+        yield at_least(f"whole stacks, {name}", 99, figure(whole), "%")
         yield at_most(f"time sampled against time used, {name}", 3, figure(error), "%")
+    print_table("Stacks from outside", ["program", "whole", "guessed"], table)
+
+
+def measure_truth(session: Session, folder: str) -> Iterator[Row]:
+    log, socket = f"{folder}/work.prof", f"{folder}/redis.sock"
+    trials: dict[str, Callable[[], float]] = {
+        name: partial(record_command, session, log, command)
+        for name, command in build_programs(folder).items()}
+    with service("redis-server", "--port", "0", "--unixsocket", socket, "--save", "", "--logfile",
+                 os.devnull) as redis, service("/usr/bin/python3", "-c", PYTHON_SERVICE) as python:
+        ask(python, b"")
+        trials["redis"] = partial(record_service, session, log, redis.pid, partial(run, [
+            "redis-benchmark", "-s", socket, "-t", "set,get,lpush,lpop", "-n", "200000", "-r",
+            "100000", "-P", "16", "-q"]))
+        trials["Python"] = partial(record_service, session, log, python.pid,
+                                   partial(ask, python, b"\n"))
+        yield from judge_truth(session, log, trials)
 
 
 def measure(session: Session) -> Iterator[Row]:

@@ -53,6 +53,8 @@ static uintptr_t word_at(struct join *join, uintptr_t address) {
     return state_read(&join->copy, address, &word) || read_later(join, address, &word) ? word : 0;
 }
 
+static bool may_guess(const struct join *join) { return join->space->methods & UNWIND_SCAN; }
+
 static struct rule rule_of(const struct join *join, const struct unwind_frame *frame) {
     return *step_find_rule(join->space, frame->module, frame->address, frame->is_return_address);
 }
@@ -182,7 +184,7 @@ static bool skip_c(struct join *join, uintptr_t left_at) {
         link.address = word_at(join, link.stack_pointer - WORD_BYTES);
     }
     link.is_return_address = true;
-    return add_frame(join, link);
+    return may_guess(join) && add_frame(join, link);
 }
 
 // The last frame is cgocallback's, on the goroutine's stack. Its frame pointer is still that of its
@@ -312,7 +314,7 @@ static void remember(const struct join *join, size_t first) {
 static bool recall(struct join *join) {
     const struct go_join_memo *memo = slot_of(join);
     struct unwind_frame frame = {0, last_frame(join)->stack_pointer, NULL, LOG_TRUST_SCAN, true};
-    bool is_known = is_remembered(join);
+    bool is_known = may_guess(join) && is_remembered(join);
     for (size_t i = 0; is_known && i < memo->count; i++) {
         frame.address = *kept_at(join, memo->first + i);
         is_known = add_frame(join, frame);

@@ -9,7 +9,7 @@
 #include "unwind/go/go_rules.h"
 
 // Where the seeds have their code.
-enum { TEXT = 0x200, TEXT_BYTES = 0xc0, STRIDE = 5 };
+enum { TEXT = 0x200, TEXT_BYTES = 0x180, STRIDE = 11 };
 
 static void name_addresses(struct fuzz_bytes input) {
     struct elf_file file;
@@ -47,6 +47,7 @@ static void compile_rules(struct fuzz_bytes input) {
     go_find_layout(tables, 0, &(struct goroutine_layout){0});
     for (uintptr_t address = TEXT; address < TEXT + TEXT_BYTES; address += STRIDE) {
         go_only_call_below(tables, TEXT, address, address % 2 ? address : 0);
+        go_any_call_below(tables, TEXT, address);
         go_call_with_closure(tables, TEXT, address);
         struct rule rule;
         if (go_compile_rule(tables, address, address % 2, &rule) == ENTRY_FOUND)

@@ -1,6 +1,6 @@
 // usage: libc_tour [ROUNDS]
 // Calls many parts of libc, some of which call back. Without an argument it makes one round for
-// step-program; with one it makes so many, in a thread as well.
+// step-program; with one it makes so many, in a thread as well, and prints its CPU time.
 #include <fnmatch.h>
 #include <math.h>
 #include <pthread.h>
@@ -102,5 +102,7 @@ int main(int argc, char **argv) {
         return 1;
     pthread_join(thread, NULL);
     tour(rounds);
+    if (argc > 1)
+        printf("%f\n", (double)clock() / CLOCKS_PER_SEC);
     return 0;
 }

@@ -126,8 +126,11 @@ def test_the_tables_give_the_lines_and_inlined_calls_that_dwarf_gives(program, t
     assert own_lines() == by_dwarf
 
 
-def test_a_stripped_program_that_is_deleted_keeps_its_names(program, tmp_path):
+def test_a_stripped_program_that_is_deleted_keeps_its_names_and_lines(program, tmp_path):
     copy = stripped(program, tmp_path)
-    stacks = plain(record([copy, ROUNDS, "delete"], tmp_path / "log").stacks())
+    profile = record([copy, ROUNDS, "delete"], tmp_path / "log", hz=4000)
+    stacks = plain(profile.stacks())
     assert not copy.exists()
     assert time_in(stacks, "runtime.goexit", "main.work") > 0.3 * sampled_time(stacks)
+    assert time_in(stacks, "main.compute", "main.middle", "main.inner") > 0
+    assert " stacks.go:" in profile.dump("--format=lines", "--limit=1000")

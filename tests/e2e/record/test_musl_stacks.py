@@ -23,6 +23,6 @@ def test_every_instruction_has_its_true_stack_without_a_guess(tmp_path):
 def test_both_threads_of_a_static_program_are_whole(tmp_path):
     succeed([RUN, "-o", tmp_path / "log", tour(tmp_path, "-static"), 2000])
     profile = Profile(tmp_path / "log")
-    facts, stacks = json.loads(profile.dump("--format=info")), profile.stacks()
+    facts, stacks = profile.info(), profile.stacks()
     assert facts["whole_ns"] > 0.97 * facts["sampled_ns"]
     assert time_in(stacks, "_start", "main", "tour") > 0 < time_in(stacks, "start", "tour")
