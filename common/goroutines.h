@@ -14,6 +14,9 @@ struct goroutine_layout {
     uint32_t vdso_offset;    // of m.vdsoSP
 };
 
+// Whether the recorder may read what a capture by the kernel lacks; see unwind/go_join.h.
+enum later_read { LATER_READ_NEVER, LATER_READ_ALLOWED, LATER_READ_TOO_LATE };
+
 // What that runtime knew of a thread at the moment of a capture. If the kernel has taken the
 // capture, all is 0 but the last two.
 struct goroutine_place {
@@ -22,7 +25,7 @@ struct goroutine_place {
     uintptr_t stack_pointer, program_counter; // where the goroutine last left that stack
     uintptr_t system_stack_pointer;           // where the thread last left its system stack
     uint32_t chain_count;
-    uint32_t is_fresh; // the kernel has taken it a moment ago, so the stacks may not have changed
+    uint32_t later_read; // enum later_read
 };
 
 // The return addresses that frame pointers led to at that moment, innermost first.

@@ -41,7 +41,8 @@ bool copy_plan_add_go_stacks(struct copy_plan *plan, const struct goroutine_layo
     place->stack_pointer = has_goroutine ? goroutine.stack_pointer : 0;
     place->program_counter = has_goroutine ? goroutine.program_counter : 0;
     place->system_stack_pointer = system.stack_pointer;
-    place->chain_count = place->is_fresh = 0;
+    place->chain_count = 0;
+    place->later_read = LATER_READ_NEVER;
     plan->movable_goroutine = 0;
 
     if (has_goroutine && stack_range_holds(goroutine.stack, stack_pointer)) {
@@ -70,8 +71,9 @@ bool copy_plan_add_go_stacks(struct copy_plan *plan, const struct goroutine_layo
     return true;
 }
 
-size_t goroutine_copy_chain(struct capture *capture, struct cursor chain, bool is_fresh) {
-    capture->has_goroutine = is_fresh || chain.at != chain.end;
+size_t goroutine_copy_chain(struct capture *capture, struct cursor chain,
+                            enum later_read later_read) {
+    capture->has_goroutine = later_read != LATER_READ_NEVER || chain.at != chain.end;
     if (!capture->has_goroutine)
         return 0;
     struct goroutine_place *place =
@@ -79,7 +81,7 @@ size_t goroutine_copy_chain(struct capture *capture, struct cursor chain, bool i
     place->code = place->lowest = place->top = 0;
     place->stack_pointer = place->program_counter = place->system_stack_pointer = 0;
     place->chain_count = 0;
-    place->is_fresh = is_fresh;
+    place->later_read = later_read;
     for (uintptr_t *to = (uintptr_t *)(place + 1); cursor_left(&chain) >= 8; chain.at += 8)
         arch_copy(&to[place->chain_count++], chain.at, sizeof *to);
     return goroutine_bytes(place);

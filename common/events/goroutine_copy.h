@@ -17,6 +17,7 @@ bool copy_plan_add_go_stacks(struct copy_plan *plan, const struct goroutine_layo
 // For a capture that the kernel has taken: adds the return addresses of its frame pointers, of 8
 // bytes each, where the segments would begin. Returns how far those move, which is at most the
 // chain's size and that of a goroutine_place.
-size_t goroutine_copy_chain(struct capture *capture, struct cursor chain, bool is_fresh);
+size_t goroutine_copy_chain(struct capture *capture, struct cursor chain,
+                            enum later_read later_read);
 
 #endif

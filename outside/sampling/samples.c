@@ -165,9 +165,10 @@ struct sample_event *samples_make(struct remote *remote, struct thread *thread,
     memcpy(capture->registers, seen->registers, sizeof capture->registers);
     copy_plan_take(&plan, capture);
     if (has_stack && seen->stack) {
+        bool is_fresh = monotonic_ns() - seen->monotonic_ns <= FRESH_NS;
         if (remote->has_goroutines)
             plan.total_bytes += goroutine_copy_chain(
-                capture, seen->chain, monotonic_ns() - seen->monotonic_ns <= FRESH_NS);
+                capture, seen->chain, is_fresh ? LATER_READ_ALLOWED : LATER_READ_TOO_LATE);
         join_stack(remote, seen, &joined, capture->bytes + plan.total_bytes);
         capture->segments[capture->segment_count++] = joined;
     }

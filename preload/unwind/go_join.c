@@ -237,15 +237,13 @@ static bool is_seam_sound(struct join *join) {
     return join->count > 1;
 }
 
-static uint64_t key_of(uintptr_t code, uintptr_t depth) { return code ^ (uint64_t)depth << 44; }
-
 // asmcgocall keeps its depth in the goroutine's stack, and next to that the g, which begins with
 // the bounds of that stack.
 static bool leave_c(struct join *join, const struct rule *rule) {
     uintptr_t slot = last_frame(join)->stack_pointer + rule->go.slot, top;
     struct memory_reader later = join->room->later;
     if (join->count > 1)
-        join->key = key_of(entry_of(join, last_frame(join) - 1), word_at(join, slot));
+        join->key = go_memo_key(entry_of(join, last_frame(join) - 1), word_at(join, slot));
     return later.read &&
            memory_read(later, &top, word_at(join, slot + WORD_BYTES) + WORD_BYTES, sizeof top) ==
                sizeof top &&
@@ -257,7 +255,7 @@ static bool leave_growth(struct join *join) {
     struct unwind_frame caller;
     if (!go_growth_find_caller(join->copy.start, join->frames, join->count, &caller))
         return false;
-    join->key = key_of(caller.address, caller.stack_pointer % LEAST_STACK_BYTES);
+    join->key = go_memo_key(caller.address, caller.stack_pointer % LEAST_STACK_BYTES);
     const struct unwind_frame *morestack = last_frame(join);
     uintptr_t sp = caller.stack_pointer - WORD_BYTES;
     if (!add_frame(join, (struct unwind_frame){word_at(join, sp - WORD_BYTES), sp, NULL,
@@ -279,44 +277,13 @@ static bool begin(struct join *join) {
     return (is_copied && is_move(&rule, GO_CALL_FROM_C)) || is_seam_sound(join);
 }
 
-static struct go_join_memo *slot_of(const struct join *join) {
-    return &join->room->memo[rule_key_hash(join->key ^ join->key >> 44) % GO_JOIN_MEMO_SLOTS];
-}
-
-static bool is_remembered(const struct join *join) {
-    const struct go_join_memo *memo = slot_of(join);
-    return join->key && memo->key == join->key &&
-           join->room->kept_count - memo->first <= GO_JOIN_MEMO_FRAMES;
-}
-
-static uintptr_t *kept_at(const struct join *join, uint64_t index) {
-    return &join->room->kept[index % GO_JOIN_MEMO_FRAMES];
-}
-
-// Keeps the frames from `first` on, if all are Go's, whose code is never unloaded.
-static void remember(const struct join *join, size_t first) {
-    const struct unwind_frame *frames = join->frames + first;
-    struct go_join_memo *memo = slot_of(join);
-    size_t count = join->count - first;
-    if (!join->key || count > GO_JOIN_MEMO_FRAMES / 8)
-        return;
-    for (size_t i = 0; i < count; i++)
-        if (frames[i].module != join->module)
-            return;
-    if (!is_remembered(join) || memo->count != count) {
-        *memo = (struct go_join_memo){join->key, join->room->kept_count, count};
-        join->room->kept_count += count;
-    }
-    for (size_t i = 0; i < count; i++)
-        *kept_at(join, memo->first + i) = frames[i].address + !frames[i].is_return_address;
-}
-
 static bool recall(struct join *join) {
-    const struct go_join_memo *memo = slot_of(join);
+    const struct go_memo *memo = &join->room->memo;
+    const struct go_memo_slot *slot = join->key ? go_memo_find(memo, join->key) : NULL;
     struct unwind_frame frame = {0, last_frame(join)->stack_pointer, NULL, LOG_TRUST_SCAN, true};
-    bool is_known = may_guess(join) && is_remembered(join);
-    for (size_t i = 0; is_known && i < memo->count; i++) {
-        frame.address = *kept_at(join, memo->first + i);
+    bool is_known = slot && may_guess(join);
+    for (size_t i = 0; is_known && i < slot->count; i++) {
+        frame.address = go_memo_address(memo, slot, i);
         is_known = add_frame(join, frame);
     }
     return is_known;
@@ -340,9 +307,9 @@ enum log_walk_end go_join(const struct unwind_space *space, const struct unwind_
                         .capacity = capacity,
                         .count = *count};
     bool is_whole = begin(&join) && follow_goroutine(&join);
-    if (is_whole) {
-        remember(&join, *count);
-    } else if (!join.is_full) {
+    if (is_whole && join.key)
+        go_memo_keep(&room->memo, join.key, module, frames + *count, join.count - *count);
+    if (!is_whole && !join.is_full) {
         join.count = *count;
         is_whole = recall(&join);
     }

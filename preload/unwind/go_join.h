@@ -8,21 +8,16 @@
 #ifndef UNWIND_GO_JOIN_H
 #define UNWIND_GO_JOIN_H
 
-#include "unwind/base/frame.h"
+#include "unwind/go_memo.h"
 
-enum { GO_JOIN_WINDOW_BYTES = 256 << 10, GO_JOIN_MEMO_SLOTS = 256, GO_JOIN_MEMO_FRAMES = 32 << 10 };
+enum { GO_JOIN_WINDOW_BYTES = 256 << 10 };
 
 // Zeroed, with the first two fields set, it is ready for use.
 struct go_join_room {
     struct memory_reader later; // `read` is NULL if the sample is too old
     size_t limit_bytes;         // on what one join reads
     size_t read_bytes;          // by the last join
-    struct go_join_memo {
-        uint64_t key, first; // which counts all return addresses that have ever been kept
-        size_t count;
-    } memo[GO_JOIN_MEMO_SLOTS];
-    uint64_t kept_count;
-    uintptr_t kept[GO_JOIN_MEMO_FRAMES]; // the latest of them
+    struct go_memo memo;
     uint8_t window[GO_JOIN_WINDOW_BYTES];
 };
 

@@ -142,7 +142,7 @@ static const struct event *event_of(const struct perf_record *record, uint32_t p
                       record->is_stack_cut ? SEGMENT_AT_GUESS : SEGMENT_WHOLE}},
     };
     memcpy(capture->registers, record->registers, sizeof capture->registers);
-    size_t chain_bytes = goroutine_copy_chain(capture, record->chain, false);
+    size_t chain_bytes = goroutine_copy_chain(capture, record->chain, LATER_READ_NEVER);
     memcpy(capture->bytes + chain_bytes, record->stack, record->stack_bytes);
     return &sample->head;
 }

@@ -124,10 +124,11 @@ static struct walk_result walk_once(struct walks *walks, const struct unwind_spa
     struct walk_result walk = {.frames = walks->frames};
     walk.end = unwind_walk(space, start, walks->frames, walks->frame_capacity, &walk.count);
     const struct goroutine_place *place = start->goroutine;
-    if (walk.end == LOG_WALK_WHOLE || !place || place->code ||
+    if (walk.end == LOG_WALK_WHOLE || !place || place->later_read == LATER_READ_NEVER ||
         (!walks->join_room && !(walks->join_room = calloc(1, sizeof *walks->join_room))))
         return walk;
-    walks->join_room->later = place->is_fresh ? space->memory : (struct memory_reader){0};
+    walks->join_room->later =
+        place->later_read == LATER_READ_ALLOWED ? space->memory : (struct memory_reader){0};
     walks->join_room->limit_bytes = (size_t)walks->stream->settings->stack_limit_bytes;
     walk.end = go_join(space, start, walks->join_room, walk.end, walks->frames,
                        walks->frame_capacity, &walk.count);

@@ -63,7 +63,7 @@ static void walk_from_each_function(struct fuzz_bytes input) {
                                  .segments = {{module.end, stack, STACK_BYTES / 2, true}},
                                  .segment_count = 1,
                                  .goroutine = &goroutine.place};
-    memset(room.memo, 0, sizeof room.memo);
+    memset(room.memo.slots, 0, sizeof room.memo.slots);
     room.limit_bytes = (size_t)choices[1] * 64;
     for (uintptr_t address = TEXT; address < TEXT + TEXT_BYTES; address += STRIDE) {
         registers[ARCH_PROGRAM_COUNTER] = BIAS + address;

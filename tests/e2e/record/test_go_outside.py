@@ -39,7 +39,8 @@ def test_stacks_have_their_callers_on_the_other_stack(folder, clock):
             whole, f"c_{side}") > 0
     assert time_in(whole, "main.main", "main.callBack", "c_calls_back", "main.spin") > 0
     assert time_in(whole, "runtime.goexit", "main.grow", "runtime.morestack") > 0
-    for caller, leaf, depth in ("main.deep", "main.spin", 5000), ("main.deepClock", "time.now", 300):
+    for caller, leaf, depth in [("main.deep", "main.spin", 5000),
+                                ("main.deepClock", "time.now", 300)]:
         assert {path.count("main.descend") for path in paths_to(
             [stack for stack in whole if caller in stack], leaf, "main.main")} == {depth + 1}
     assert clock == "perf" or time_in(cut, "c_left") == time_in(cut, "c_right") == 0
