@@ -11,6 +11,7 @@
 enum {
     // As in the signal handler, a deep stack is read less often and weighs more.
     LEAST_NS_PER_BYTE = 4,
+    LEAST_NS_PER_BYTE_OF_GO = 16, // whose frames are small, and are checked one by one
 
     // So much of the end of a perf event's copy is compared with the stack as it is now.
     SEAM_BYTES = 8192,
@@ -98,6 +99,12 @@ static bool needs_many_joins(const struct thread *thread, const struct sighting_
     return joins > 1 && joins * seen->weight_ns * SAMPLES_PER_RARE_JOIN > thread->explained_ns;
 }
 
+// The depth of a goroutine's stack is not known before its walk, so the last one stands for it.
+static uint64_t least_weight_in_go(const struct thread_facts *facts) {
+    uint64_t bytes = facts->joined_bytes;
+    return bytes > FIRST_GUESS_BYTES ? bytes * LEAST_NS_PER_BYTE_OF_GO : 0;
+}
+
 static bool is_admitted(struct remote *remote, struct thread *thread) {
     if (remote->settings->has_thread_filter && !remote->is_over)
         thread_read_name(&remote->threads, &thread->facts);
@@ -131,10 +138,9 @@ struct sample_event *samples_make(struct remote *remote, struct thread *thread,
         copy_plan_add_stack(&plan, stack_pointer, atomic_load(&facts->guessed_stack_bytes));
     bool is_deep = joined.bytes > seen->stack_bytes;
     *is_urgent |= is_deep || remote->has_runtime || needs_many_joins(thread, seen);
-    // The last walk's size stands for that of a goroutine's stack, which is not known yet.
-    size_t deep_bytes = is_deep ? joined.bytes : facts->joined_bytes;
     thread->thinned_ns += seen->weight_ns;
-    if (seen->stack && thread->thinned_ns < (uint64_t)deep_bytes * LEAST_NS_PER_BYTE) {
+    if (thread->thinned_ns <
+        (is_deep ? (uint64_t)joined.bytes * LEAST_NS_PER_BYTE : least_weight_in_go(facts))) {
         thread_note(facts, LOG_CONDITION_DEEP_STACK, seen->weight_ns);
         return NULL;
     }
