@@ -14,14 +14,18 @@ struct goroutine_layout {
     uint32_t vdso_offset;    // of m.vdsoSP
 };
 
+// Whether the recorder may read what a capture by the kernel lacks; see unwind/go_join.h.
+enum later_read { LATER_READ_NEVER, LATER_READ_ALLOWED, LATER_READ_TOO_LATE };
+
 // What that runtime knew of a thread at the moment of a capture. If the kernel has taken the
-// capture, all is 0 but `chain_count`.
+// capture, all is 0 but the last two.
 struct goroutine_place {
     _Alignas(8) uintptr_t code;
     uintptr_t lowest, top;                    // of the goroutine's stack; 0 if the thread has none
     uintptr_t stack_pointer, program_counter; // where the goroutine last left that stack
     uintptr_t system_stack_pointer;           // where the thread last left its system stack
     uint32_t chain_count;
+    uint32_t later_read; // enum later_read
 };
 
 // The return addresses that frame pointers led to at that moment, innermost first.

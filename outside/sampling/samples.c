@@ -11,11 +11,15 @@
 enum {
     // As in the signal handler, a deep stack is read less often and weighs more.
     LEAST_NS_PER_BYTE = 4,
+    LEAST_NS_PER_BYTE_OF_GO = 16, // whose frames are small, and are checked one by one
 
     // So much of the end of a perf event's copy is compared with the stack as it is now.
     SEAM_BYTES = 8192,
     // A dead word may differ, so one in this many may.
     WORDS_PER_DIFFERENCE = 8,
+
+    // Waking for each sample is not worth it for fewer stacks of Go than one in so many.
+    SAMPLES_PER_RARE_JOIN = 200,
 };
 
 // The same as FRESH_NS, for a seam that has no return address to compare.
@@ -55,13 +59,23 @@ static void join_stack(struct remote *remote, const struct sighting_of_thread *s
     memcpy(to, seen->stack, copied);
 }
 
+// Go's heap holds the other stacks, and can look like a thread's.
+static bool is_on_stack_of_c(const struct remote *remote, const struct thread_facts *facts,
+                             uintptr_t stack_pointer) {
+    if (!stack_range_holds(facts->stack, stack_pointer))
+        return false;
+    const struct proc_mapping *mapping = space_mapping_at(&remote->space, facts->stack.top - 1);
+    return facts->stack.top == facts->runtime.handle ||
+           (mapping && strcmp(mapping->path, "[stack]") == 0);
+}
+
 static struct capture_segment plan_joined_stack(const struct remote *remote,
                                                 const struct thread_facts *facts,
                                                 const struct sighting_of_thread *seen) {
     uintptr_t start = seen->registers[ARCH_STACK_POINTER];
     size_t bytes = seen->stack_bytes, limit = (size_t)remote->settings->stack_limit_bytes;
     enum segment_end end = SEGMENT_WHOLE;
-    if (remote->has_goroutines) { // whose stacks may have moved or been reused by now
+    if (remote->has_goroutines && !is_on_stack_of_c(remote, facts, start)) { // see go_join.h
         if (seen->is_stack_cut)
             end = bytes + sizeof(uint64_t) > limit ? SEGMENT_AT_LIMIT : SEGMENT_AT_SEAM;
     } else if (stack_range_holds(facts->stack, start)) {
@@ -78,6 +92,17 @@ static struct capture_segment plan_joined_stack(const struct remote *remote,
     }
     return (struct capture_segment){start, (uint32_t)MIN(bytes, limit),
                                     bytes > limit ? SEGMENT_AT_LIMIT : end};
+}
+
+static bool needs_many_joins(const struct thread *thread, const struct sighting_of_thread *seen) {
+    uint64_t joins = thread->facts.joins;
+    return joins > 1 && joins * seen->weight_ns * SAMPLES_PER_RARE_JOIN > thread->explained_ns;
+}
+
+// The depth of a goroutine's stack is not known before its walk, so the last one stands for it.
+static uint64_t least_weight_in_go(const struct thread_facts *facts) {
+    uint64_t bytes = facts->joined_bytes;
+    return bytes > FIRST_GUESS_BYTES ? bytes * LEAST_NS_PER_BYTE_OF_GO : 0;
 }
 
 static bool is_admitted(struct remote *remote, struct thread *thread) {
@@ -110,9 +135,10 @@ struct sample_event *samples_make(struct remote *remote, struct thread *thread,
                                        stack_pointer, atomic_load(&facts->guessed_stack_bytes))))
         copy_plan_add_stack(&plan, stack_pointer, atomic_load(&facts->guessed_stack_bytes));
     bool is_deep = joined.bytes > seen->stack_bytes;
-    *is_urgent |= is_deep || remote->has_runtime;
+    *is_urgent |= is_deep || remote->has_runtime || needs_many_joins(thread, seen);
     thread->thinned_ns += seen->weight_ns;
-    if (is_deep && thread->thinned_ns < (uint64_t)joined.bytes * LEAST_NS_PER_BYTE) {
+    if (thread->thinned_ns <
+        (is_deep ? (uint64_t)joined.bytes * LEAST_NS_PER_BYTE : least_weight_in_go(facts))) {
         thread_note(facts, LOG_CONDITION_DEEP_STACK, seen->weight_ns);
         return NULL;
     }
@@ -143,8 +169,10 @@ struct sample_event *samples_make(struct remote *remote, struct thread *thread,
     memcpy(capture->registers, seen->registers, sizeof capture->registers);
     copy_plan_take(&plan, capture);
     if (has_stack && seen->stack) {
+        bool is_fresh = monotonic_ns() - seen->monotonic_ns <= FRESH_NS;
         if (remote->has_goroutines)
-            plan.total_bytes += goroutine_copy_chain(capture, seen->chain);
+            plan.total_bytes += goroutine_copy_chain(
+                capture, seen->chain, is_fresh ? LATER_READ_ALLOWED : LATER_READ_TOO_LATE);
         join_stack(remote, seen, &joined, capture->bytes + plan.total_bytes);
         capture->segments[capture->segment_count++] = joined;
     }
