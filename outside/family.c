@@ -81,22 +81,15 @@ static void add_if_child(void *context, int pid) {
         add_child(search, pid);
 }
 
-static uint64_t read_last_pid(void) {
-    char text[128];
-    proc_read(text, sizeof text, "/proc/loadavg");
-    const char *last = strrchr(text, ' ');
-    return last ? strtoull(last, NULL, 10) : 0;
-}
-
 bool family_may_have_grown(const struct family *family) {
-    return read_last_pid() != family->last_pid;
+    return folder_last_pid() != family->last_pid;
 }
 
 // New members go to the front, so each pass looks only at those that the last one has found. The
 // search is skipped only after two that saw the same last id, since a child is listed after it has
 // one.
 void family_search(struct family *family) {
-    uint64_t last_pid = read_last_pid();
+    uint64_t last_pid = folder_last_pid();
     family->quiet_searches =
         last_pid && last_pid == family->last_pid ? family->quiet_searches + 1 : 0;
     family->last_pid = last_pid;

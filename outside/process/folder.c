@@ -79,3 +79,10 @@ void folder_list(const struct folder *folder, const char *name,
     if (list)
         closedir(list);
 }
+
+uint64_t folder_last_pid(void) {
+    char text[128];
+    proc_read(text, sizeof text, "/proc/loadavg");
+    const char *last = strrchr(text, ' ');
+    return last ? strtoull(last, NULL, 10) : 0;
+}

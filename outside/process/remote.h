@@ -53,6 +53,7 @@ struct remote {
     LIST_ENTRY(remote) stops_link;
     STAILQ_HEAD(stop_sample_list, stop_sample) stop_samples, new_stop_samples;
     uint64_t weighed_cpu_ns;
+    uint64_t listed_last_pid, listing_due_ns;
     struct kernel_path *kernel_paths; // see sampling/deferral.h; or NULL
     struct process_caution caution;
 };

@@ -115,6 +115,7 @@ struct thread *threads_get(struct threads *threads, pid_t tid) {
     snprintf(name, sizeof name, "task/%d/schedstat", (int)tid);
     thread->schedule_file = openat(folder->descriptor, name, O_RDONLY | O_CLOEXEC);
     thread->facts.tid = thread->tid = tid;
+    thread->is_newcomer = threads->has_first_list;
     thread->facts.guessed_stack_bytes = FIRST_GUESS_BYTES;
     thread_read_clock(threads, thread);
     uint64_t base_ns = threads->counts_from_now ? thread->cpu_ns : 0;
@@ -150,6 +151,7 @@ void threads_list(struct threads *threads) {
         thread->has_ended = !thread->is_listed && !thread_read_clock(threads, thread);
         thread->is_listed = false;
     }
+    threads->has_first_list = true;
 }
 
 void threads_remove_ended(struct threads *threads) {

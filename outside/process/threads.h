@@ -41,6 +41,7 @@ struct thread {
     pid_t tid;
     int schedule_file; // or -1
     bool is_listed, has_ended;
+    bool is_newcomer; // it was not there when the recording began
 
     uint64_t cpu_ns;       // its clock, as last read
     uint64_t explained_ns; // the part of its clock that has samples, or a reason for having none
@@ -70,6 +71,7 @@ struct threads {
     size_t count;
     enum log_condition rest_condition; // of time left without samples; or LOG_CONDITION_COUNT
     bool counts_from_now;              // and not from their start, for those that are added
+    bool has_first_list;
 };
 
 // Only frees them.

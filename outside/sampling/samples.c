@@ -136,9 +136,11 @@ struct sample_event *samples_make(struct remote *remote, struct thread *thread,
         copy_plan_add_stack(&plan, stack_pointer, atomic_load(&facts->guessed_stack_bytes));
     bool is_deep = joined.bytes > seen->stack_bytes;
     *is_urgent |= is_deep || remote->has_runtime || needs_many_joins(thread, seen);
-    thread->thinned_ns += seen->weight_ns;
-    if (thread->thinned_ns <
-        (is_deep ? (uint64_t)joined.bytes * LEAST_NS_PER_BYTE : least_weight_in_go(facts))) {
+    uint64_t weight_ns = seen->weight_ns + (seen->stack ? thread->thinned_ns : 0);
+    if (seen->stack &&
+        weight_ns <
+            (is_deep ? (uint64_t)joined.bytes * LEAST_NS_PER_BYTE : least_weight_in_go(facts))) {
+        thread->thinned_ns = weight_ns;
         thread_note(facts, LOG_CONDITION_DEEP_STACK, seen->weight_ns);
         return NULL;
     }
@@ -157,12 +159,12 @@ struct sample_event *samples_make(struct remote *remote, struct thread *thread,
         return NULL;
     *sample = (struct sample_event){
         .head = {seen->monotonic_ns, EVENT_SAMPLE, sizeof *sample},
-        .weight_ns = thread->thinned_ns,
+        .weight_ns = weight_ns,
         .state = seen->is_in_kernel ? LOG_STATE_KERNEL : LOG_STATE_USER,
         .clock = seen->stack ? LOG_CLOCK_PERF : LOG_CLOCK_PTRACE,
         .may_be_fault = seen->may_be_fault,
     };
-    thread->thinned_ns = 0;
+    thread->thinned_ns -= weight_ns - seen->weight_ns;
     struct capture *capture = event_capture(&sample->head);
     *capture = (struct capture){.module_generation = generations_stamp(&remote->generations),
                                 .known_registers = ALL_REGISTERS};

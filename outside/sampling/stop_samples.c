@@ -117,6 +117,7 @@ bool stop_samples_take(struct remote *remote, struct thread *thread,
     if ((weight == WEIGHT_IS_DEFERRED && !deferral_applies(remote)) ||
         !is_fair(thread, stopped, is_in_kernel, thread->queued_ns - earlier_queued_ns))
         return false;
+    bool is_first = thread->explained_ns == 0;
     thread->stops.sampled_cpu_ns[is_in_kernel] = thread->cpu_ns;
     struct sighting_of_thread seen = {
         .monotonic_ns = monotonic_ns(),
@@ -127,10 +128,10 @@ bool stop_samples_take(struct remote *remote, struct thread *thread,
     };
     if (weight == WEIGHT_IS_SET && seen.weight_ns == 0)
         return false;
-    uint64_t thinned_ns = thread->thinned_ns; // which the next sample of a perf event is to carry
-    thread->thinned_ns = 0;
     struct sample_event *sample = samples_make(remote, thread, &seen, &is_urgent);
-    thread->thinned_ns = thinned_ns;
+    // No sample carries the time after a thread's last, so a young thread's first makes up for it.
+    if (sample && weight == WEIGHT_IS_SET && is_first && thread->is_newcomer)
+        sample->weight_ns = MAX(sample->weight_ns, SECOND_NS / remote->settings->hz);
     if (sample)
         delivery_queue(remote, thread, sample, weight);
     return is_urgent;

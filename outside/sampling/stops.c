@@ -16,6 +16,9 @@
 #define CHECK_INTERVAL_NS (50 * MILLISECOND_NS)
 #define PATIENCE_NS SECOND_NS
 
+// About a hundred times what a thread adds to a listing.
+#define LISTING_REST_PER_THREAD_NS (MILLISECOND_NS / 10)
+
 static bool take_lock(struct stops *stops) {
     struct timespec limit = timespec_of(monotonic_ns() + MOMENT_NS);
     if (!stops->has_lock)
@@ -48,6 +51,16 @@ static void look(void *context, const struct trace *trace, const struct stopped_
         return;
     caution_note_stop(thread, has_cut_call);
     stops->has_urgent_sample |= stop_samples_take(remote, thread, stopped, stops->reach);
+}
+
+// The recorder's own search would miss brief ones, and without perf events nothing else sees them.
+static void find_new_threads(struct remote *remote, uint64_t last_pid) {
+    uint64_t start_ns = monotonic_ns();
+    if (last_pid == remote->listed_last_pid || start_ns < remote->listing_due_ns)
+        return;
+    remote->listed_last_pid = last_pid;
+    threads_list(&remote->threads);
+    remote->listing_due_ns = start_ns + remote->threads.count * LISTING_REST_PER_THREAD_NS;
 }
 
 static void stop_threads_of(struct stops *stops, struct remote *remote,
@@ -85,6 +98,9 @@ static void make_round(struct stops *stops, uint64_t due_ns) {
     struct waking waking = standing_note_waking(due_ns);
     struct remote *remote;
     stops->is_idle = true;
+    uint64_t last_pid = stops->reach == REACH_NOTHING ? folder_last_pid() : 0;
+    LIST_FOREACH(remote, &stops->remotes, stops_link)
+    find_new_threads(remote, last_pid);
     LIST_FOREACH(remote, &stops->remotes, stops_link)
     stop_threads_of(stops, remote, &waking);
     for (uint64_t until_ns = monotonic_ns() + MOMENT_NS;
