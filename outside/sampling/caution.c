@@ -102,6 +102,18 @@ static bool may_disturb_others(struct remote *remote, const struct thread *threa
     return now_ns < waits[waits[0].tid == thread->tid].until_ns;
 }
 
+// A mapping starts at the first of these in a program with AddressSanitizer, and at one of the
+// others with LeakSanitizer alone.
+static bool has_leak_checker(struct space *space) {
+    static const uint64_t landmarks[] = {0x7fff7000, 0x500000000000, 0x600000000000};
+    uint8_t byte;
+    for (size_t i = 0; i < sizeof landmarks / sizeof *landmarks; i++)
+        if (space_read(space, &byte, (uintptr_t)landmarks[i], 1) &&
+            !space_read(space, &byte, (uintptr_t)landmarks[i] - 1, 1))
+            return true;
+    return false;
+}
+
 static void read_counts(struct remote *remote, struct thread *thread, uint64_t now_ns) {
     struct thread_caution *notes = &thread->caution, last = *notes;
     char text[256];
@@ -138,7 +150,7 @@ enum verdict caution_judge(struct remote *remote, struct thread *thread, bool is
     uint64_t now_ns = monotonic_ns();
     read_counts(remote, thread, now_ns);
     notes->looks += notes->looks <= LOOKS_BEFORE_STOP;
-    bool is_wary = now_ns < notes->spared_until_ns ||
+    bool is_wary = now_ns < notes->spared_until_ns || has_leak_checker(&remote->space) ||
                    (now_ns < notes->writer_until_ns && has_slept(remote, thread, now_ns)) ||
                    may_disturb_others(remote, thread, is_optional, now_ns);
     struct system_call call;

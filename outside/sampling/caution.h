@@ -6,6 +6,9 @@
 // The kernel does not drop an ignored signal that is addressed to a traced thread. It wakes another
 // thread for it, and some waits then end with EINTR. A process's signals are addressed to its first
 // thread, and the end of a child to the thread that started it.
+//
+// LeakSanitizer traces all threads at the end. It skips one that is traced already, and then
+// reports that thread's memory as leaked.
 #ifndef OUTSIDE_SAMPLING_CAUTION_H
 #define OUTSIDE_SAMPLING_CAUTION_H
 

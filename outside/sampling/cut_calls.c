@@ -24,10 +24,17 @@ enum {
 
 enum { ZERO_DEVICE = 5, FULL_DEVICE = 7, RANDOM_DEVICE = 8, URANDOM_DEVICE = 9 }; // minor numbers
 
-enum file_kind { FILE_REGULAR = 1, FILE_PIPE = 2, FILE_STREAM = 4, FILE_TERMINAL = 8 };
+enum file_kind {
+    FILE_REGULAR = 1,
+    FILE_PIPE = 2,
+    FILE_STREAM = 4,
+    FILE_TERMINAL = 8,
+    FILE_DATAGRAMS = 16,
+};
 
-// How a call is told its bytes: the first two by the argument at `count`.
-enum layout { IN_KERNEL, IN_BUFFER, IN_VECTOR, IN_MESSAGE };
+// How a call is told its bytes: the first three by the argument at `count`. A batch counts whole
+// messages in their place.
+enum layout { IN_KERNEL, IN_BUFFER, IN_BATCH, IN_VECTOR, IN_MESSAGE };
 
 static const struct shape {
     long number, plain_number; // the latter moves one buffer
@@ -41,6 +48,8 @@ static const struct shape {
     {SYS_sendmsg, SYS_sendto, IN_MESSAGE, 0, 0, 2, FILE_STREAM},
     {SYS_recvfrom, SYS_recvfrom, IN_BUFFER, 0, 2, 3, FILE_STREAM},
     {SYS_recvmsg, SYS_recvfrom, IN_MESSAGE, 0, 0, 2, FILE_STREAM},
+    {SYS_sendmmsg, SYS_sendmmsg, IN_BATCH, 0, 2, 3, FILE_DATAGRAMS},
+    {SYS_recvmmsg, SYS_recvmmsg, IN_BATCH, 0, 2, 3, FILE_DATAGRAMS},
     {SYS_sendfile, SYS_sendfile, IN_KERNEL, 0, 3, NO_FLAGS, FILE_REGULAR | FILE_STREAM},
     {SYS_copy_file_range, SYS_copy_file_range, IN_KERNEL, 2, 4, NO_FLAGS, FILE_REGULAR},
 };
@@ -65,10 +74,11 @@ static bool is_terminal(unsigned driver) {
             driver < UNIX98_PTY_SLAVE_MAJOR + UNIX98_PTY_MAJOR_COUNT);
 }
 
-static bool is_stream(const char *socket_path) {
+static enum file_kind socket_kind_of(const char *socket_path) {
     char protocol[32] = "";
     getxattr(socket_path, "system.sockprotoname", protocol, sizeof protocol - 1);
-    return strstr(protocol, "TCP") || strcmp(protocol, "UNIX-STREAM") == 0;
+    return strstr(protocol, "TCP") || strcmp(protocol, "UNIX-STREAM") == 0 ? FILE_STREAM
+                                                                           : FILE_DATAGRAMS;
 }
 
 // 0 for any other kind, and for a descriptor that does not wait.
@@ -84,7 +94,7 @@ static unsigned file_kind_of(const char *folder, int descriptor) {
         (proc_number_after(text, "flags:", 8) & O_NONBLOCK))
         return 0;
     return S_ISFIFO(file.st_mode)                                      ? FILE_PIPE
-           : S_ISSOCK(file.st_mode) && is_stream(path)                 ? FILE_STREAM
+           : S_ISSOCK(file.st_mode)                                    ? socket_kind_of(path)
            : S_ISCHR(file.st_mode) && is_terminal(major(file.st_rdev)) ? FILE_TERMINAL
                                                                        : 0;
 }
@@ -129,11 +139,30 @@ static struct iovec find_rest(pid_t tid, const struct shape *shape, const struct
     return none;
 }
 
+// recvmmsg leaves what has interrupted it as the socket's error, which the next one takes away. It
+// has written back what is left of its timeout.
+static bool find_next_batch(pid_t tid, const struct system_call *whole, size_t done,
+                            struct system_call *next) {
+    size_t count = (unsigned)whole->arguments[2];
+    long left[2] = {0, 0};
+    if (whole->number == SYS_sendmmsg)
+        count = MIN(count, UIO_MAXIOV);
+    else if (whole->arguments[4] &&
+             !(read_memory(tid, left, whole->arguments[4], sizeof left) && (left[0] || left[1])))
+        return false;
+    *next = *whole;
+    next->arguments[1] += done * sizeof(struct mmsghdr);
+    next->arguments[2] = count - done;
+    return done < count;
+}
+
 bool cut_calls_next(pid_t tid, const struct system_call *whole, size_t done,
                     struct system_call *next) {
     const struct shape *shape = shape_of(whole);
     if (!shape || done >= MOST_BYTES)
         return false;
+    if (shape->layout == IN_BATCH)
+        return find_next_batch(tid, whole, done, next);
     struct iovec rest = find_rest(tid, shape, whole, done);
     size_t bytes = MIN(rest.iov_len, MOST_BYTES - done);
     *next = (struct system_call){
@@ -146,12 +175,30 @@ bool cut_calls_next(pid_t tid, const struct system_call *whole, size_t done,
     return bytes > 0;
 }
 
+bool cut_calls_was_short(const struct stopped_thread *stopped) {
+    const struct shape *shape = shape_of(&stopped->call);
+    return shape && stopped->result > 0 &&
+           (uintptr_t)stopped->result < stopped->call.arguments[shape->count];
+}
+
+void cut_calls_avoid_sigpipe(struct system_call *next) {
+    if (next->number == SYS_write)
+        next->number = SYS_sendto;
+    if (next->number == SYS_sendto || next->number == SYS_sendmmsg)
+        next->arguments[3] |= MSG_NOSIGNAL;
+}
+
+// The strict mode has none, and before Linux 5.9 only the mode is shown.
+static uint64_t count_filters(const char *folder) {
+    uint64_t mode = 0, count = 0;
+    proc_status_number(folder, "Seccomp", 10, &mode);
+    proc_status_number(folder, "Seccomp_filters", 10, &count);
+    return count + (mode != 0);
+}
+
 // A filter that we have too is no program's own choice of calls.
 static bool has_own_filter(const char *folder) {
-    uint64_t theirs = 0, ours = 0;
-    proc_status_number(folder, "Seccomp_filters", 10, &theirs);
-    proc_status_number(PROC_SELF.process, "Seccomp_filters", 10, &ours);
-    return theirs > ours;
+    return count_filters(folder) > count_filters(PROC_SELF.process);
 }
 
 // Whether a readv was short does not show in the registers, but making it again does no harm.
@@ -175,14 +222,22 @@ enum cut_kind cut_calls_judge(pid_t tid, const struct stopped_thread *stopped) {
     const struct shape *shape = shape_of(call);
     struct system_call next;
     enum cut_kind kind = is_repeatable(folder, call, done) ? CUT_REPEATABLE : CUT_NONE;
-    if (shape && cut_calls_next(tid, call, done, &next) &&
-        (file_kind_of(folder, (int)call->arguments[shape->descriptor]) & shape->file_kinds) &&
-        (next.number == call->number || !has_own_filter(folder)))
+    unsigned file_kind =
+        shape && cut_calls_next(tid, call, done, &next)
+            ? file_kind_of(folder, (int)call->arguments[shape->descriptor]) & shape->file_kinds
+            : 0;
+    if (file_kind && !has_own_filter(folder))
+        kind = file_kind & (FILE_STREAM | FILE_DATAGRAMS) ? CUT_ON_SOCKET : CUT_UNFINISHED;
+    else if (file_kind && next.number == call->number)
         kind = CUT_UNFINISHED;
     return kind != CUT_NONE && stopped_thread_follows_call(tid, stopped) ? kind : CUT_NONE;
 }
 
+// Two waits cannot be finished, since they do not tell why they have ended: one for several
+// results, and one that has first handed in requests.
 bool cut_calls_may_be_partial(const struct system_call *call) {
+    if (call->number == SYS_io_getevents || call->number == SYS_io_uring_enter)
+        return (unsigned)call->arguments[1] > (call->number == SYS_io_getevents);
     const struct shape *shape = shape_of(call);
     return shape && (shape->layout != IN_BUFFER || call->arguments[shape->count] > WHOLE_BYTES);
 }

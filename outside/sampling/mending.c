@@ -6,7 +6,6 @@
 #include <sys/ptrace.h>
 
 #include "common/proc.h"
-#include "outside/sampling/cut_calls.h"
 
 enum { AT_CALL = SIGTRAP | 0x80, AT_REQUEST = SIGTRAP | PTRACE_EVENT_STOP << 8 };
 
@@ -45,19 +44,26 @@ static bool conclude(const struct mending *mending, pid_t tid, long result) {
     return false;
 }
 
-static bool go_on(struct mending *mending, pid_t tid, int status) {
+// A socket's call may be short for a reason of its own, such as its timeout. Whatever else has
+// ended it brings another stop before the next call begins. So in doubt, that call is one that
+// fails.
+static bool go_on(struct mending *mending, pid_t tid, int status, bool is_in_doubt) {
     struct system_call next;
     if (mending->must_end || is_interruption(tid, status) ||
         !cut_calls_next(tid, &mending->cut.call, mending->done, &next))
         return conclude(mending, tid, (long)mending->done);
+    if (mending->kind == CUT_ON_SOCKET)
+        cut_calls_avoid_sigpipe(&next);
+    if (mending->kind == CUT_ON_SOCKET && is_in_doubt)
+        next.arguments[0] = (uintptr_t)-1;
     stopped_thread_make_call(tid, &mending->cut, &next);
     return resume(tid, status);
 }
 
 bool mending_begin(struct mending *mending, pid_t tid, const struct stopped_thread *cut,
-                   int status) {
-    *mending = (struct mending){*cut, (size_t)cut->result, false, mending->must_end};
-    return go_on(mending, tid, status);
+                   enum cut_kind kind, int status) {
+    *mending = (struct mending){*cut, kind, (size_t)cut->result, false, mending->must_end};
+    return go_on(mending, tid, status, false);
 }
 
 // What has interrupted a call shows at the next stop, before another call begins.
@@ -67,7 +73,7 @@ bool mending_advance(struct mending *mending, pid_t tid, int status) {
         now.registers[ARCH_STACK_POINTER] != mending->cut.registers[ARCH_STACK_POINTER])
         return false;
     if (status != AT_CALL)
-        return go_on(mending, tid, status);
+        return go_on(mending, tid, status, false);
     mending->is_in_call = !mending->is_in_call;
     if (mending->is_in_call) {
         if (mending->must_end) // since this stop has used up the request
@@ -76,7 +82,7 @@ bool mending_advance(struct mending *mending, pid_t tid, int status) {
     }
     if (now.result > 0 || now.was_asleep) {
         mending->done += now.result > 0 ? (size_t)now.result : 0;
-        return go_on(mending, tid, status);
+        return go_on(mending, tid, status, cut_calls_was_short(&now));
     }
     // A socket tells of a broken connection only once. The next call would meet any other error.
     bool is_told_once = now.result == -ECONNRESET || now.result == -ETIMEDOUT;

@@ -6,10 +6,11 @@
 #ifndef OUTSIDE_SAMPLING_MENDING_H
 #define OUTSIDE_SAMPLING_MENDING_H
 
-#include "outside/sampling/stopped_thread.h"
+#include "outside/sampling/cut_calls.h"
 
 struct mending {
     struct stopped_thread cut;
+    enum cut_kind kind;
     size_t done;
     bool is_in_call;
     bool must_end; // with the bytes that have been moved
@@ -18,7 +19,7 @@ struct mending {
 // `status` is that of the stop, as waitid gives it; the thread must have PTRACE_O_TRACESYSGOOD.
 // Both return true when the thread runs on and will stop again, and false when it is to be let go.
 bool mending_begin(struct mending *mending, pid_t tid, const struct stopped_thread *cut,
-                   int status);
+                   enum cut_kind kind, int status);
 bool mending_advance(struct mending *mending, pid_t tid, int status);
 
 // Has the thread stop soon, for the last time.

@@ -9,6 +9,7 @@
 
 #include "outside/process/trial.h"
 #include "outside/sampling/cut_calls.h"
+#include "outside/sampling/seizure.h"
 
 #define OUR_ENDS (WEXITED | WNOHANG | __WALL | __WNOTHREAD)
 
@@ -48,10 +49,15 @@ static void forget(struct traces *traces, size_t place) {
 }
 
 bool traces_begin(struct traces *traces, pid_t pid, pid_t tid) {
-    if (traces->count == MOST_TRACES ||
-        ptrace(PTRACE_SEIZE, tid, NULL, (void *)PTRACE_O_TRACESYSGOOD) != 0)
+    pid_t others[MOST_TRACES];
+    size_t count = 0;
+    for (size_t i = 0; i < traces->count; i++)
+        if (traces->items[i].pid == pid)
+            others[count++] = traces->items[i].tid;
+    if (traces->count == MOST_TRACES || !seizure_make(tid, others, count))
         return false;
-    ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+    if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) != 0) // its exec has given it the process's id
+        ptrace(PTRACE_INTERRUPT, pid, NULL, NULL);
     traces->items[traces->count++] = (struct trace){.pid = pid, .tid = tid};
     return true;
 }
@@ -69,8 +75,8 @@ static bool handle_first_stop(const struct traces *traces, struct trace *trace, 
     traces->look(traces->context, trace, &stopped, cut != CUT_NONE);
     if (cut == CUT_REPEATABLE)
         stopped_thread_make_call(tid, &stopped, &stopped.call);
-    trace->is_mending = cut == CUT_UNFINISHED;
-    return trace->is_mending && mending_begin(&trace->mending, tid, &stopped, status);
+    trace->is_mending = cut == CUT_UNFINISHED || cut == CUT_ON_SOCKET;
+    return trace->is_mending && mending_begin(&trace->mending, tid, &stopped, cut, status);
 }
 
 // Waiting for a stop would clear its signal, which would be lost if we died then. So a stop is only
@@ -88,19 +94,27 @@ void traces_handle_news(struct traces *traces) {
         else if (trace && trace->is_mending ? mending_advance(&trace->mending, tid, status)
                                             : handle_first_stop(traces, trace, tid, status))
             continue;
-        else
-            ptrace(PTRACE_DETACH, tid, NULL, (void *)(uintptr_t)mending_signal_of(status));
+        else if (ptrace(PTRACE_DETACH, tid, NULL, (void *)(uintptr_t)mending_signal_of(status)))
+            continue; // it is being killed, and its end will come to us
         forget(traces, place);
     }
 }
 
-// A first thread that ends before the others sends none, and nor does one that an exec replaces.
+static bool is_ours(pid_t tid) {
+    return waitid(P_PID, (id_t)tid, &(siginfo_t){0}, WNOWAIT | OUR_ENDS) == 0;
+}
+
+// A first thread that has ended before the others stays, since its parent hears of the process's
+// end only after us.
 void traces_forget_ended(struct traces *traces) {
     for (size_t place = traces->count; place-- > 0;) {
-        pid_t tid = traces->items[place].tid;
+        struct trace *trace = &traces->items[place];
         struct proc_status status;
-        if (waitid(P_PID, (id_t)tid, &(siginfo_t){0}, WNOWAIT | OUR_ENDS) != 0 ||
-            !proc_status_of(tid, &status) || status.is_zombie)
+        if (is_ours(trace->tid))
+            trace->is_mending &= proc_status_of(trace->tid, &status) && !status.is_zombie;
+        else if (is_ours(trace->pid) && !traces_hold(traces, trace->pid)) // after its exec
+            *trace = (struct trace){.pid = trace->pid, .tid = trace->pid};
+        else
             forget(traces, place);
     }
 }

@@ -38,7 +38,7 @@ bool traces_begin(struct traces *traces, pid_t pid, pid_t tid);
 // Deals with the threads that have stopped or ended, of which SIGCHLD tells.
 void traces_handle_news(struct traces *traces);
 
-// Drops those that have ended without a word.
+// Drops those that have ended without a word. A thread that is still ours stays in the count.
 void traces_forget_ended(struct traces *traces);
 
 // Has every thread stop soon, even if its call stays short.

@@ -21,6 +21,22 @@ print("ready", flush=True); input()
 while time.process_time() < 0.7: work(); rest()
 """
 
+# Calls io_setup, and then waits in io_getevents for two results that never come.
+GATHERING_SCRIPT = """
+import ctypes, time
+call, words = ctypes.CDLL(None).syscall, ctypes.c_long * 8
+context = words()
+assert call(206, 2, context) == 0
+print("ready", flush=True); input()
+while time.process_time() < 0.3:
+    sum(range(20000)); call(208, ctypes.c_long(context[0]), 2, 2, words(), words(0, 1000000))
+"""
+
+
+@pytest.fixture(scope="module")
+def mended(tmp_path_factory):
+    return compile_program("outside_mended.c", tmp_path_factory.mktemp("mended") / "mended")
+
 
 def record_as_ordinary_user(programs, name, *flags):
     with ready(programs / "dynamic", "ready", "kernel=0.6", **ORDINARY) as target:
@@ -54,6 +70,36 @@ def test_a_call_that_a_stop_cuts_short_is_finished(tmp_path, log):
             attached(target.pid, log, "--clock=timer", "--hz=4000") as recorder:
         assert target.communicate("\n", 60)[0] == ""
         assert (target.returncode, recorder.wait(60)) == (0, 0)
+
+
+@pytest.mark.parametrize("case, end", [("hangup", "short"), ("timeout", "short"),
+                                       ("handled", "short"), ("continued", "whole"),
+                                       ("recvmmsg", "whole"), ("sendmmsg", "whole"),
+                                       ("cancel", "cancelled")])
+def test_a_call_that_is_being_finished_ends_as_it_would_have(mended, log, case, end):
+    with ready(mended, case) as target, attached(target.pid, log, "--clock=timer", "--hz=5000"):
+        assert (target.communicate("\n", 60)[0], target.returncode) == (end + "\n", 0)
+
+
+def test_a_thread_that_waits_for_several_results_is_left_alone(log):
+    with ready(sys.executable, "-c", GATHERING_SCRIPT) as target:
+        stacks = record_rest(target, log, "--clock=timer", "--hz=1000").stacks()
+    assert time_in(stacks, "[not sampled]") > 0.7 * time_in(stacks)
+
+
+@pytest.mark.parametrize("case, rounds", [("exec", 15), ("exit", 4)])
+def test_threads_that_are_killed_during_a_stop_hold_nobody_up(tmp_path, log, case, rounds):
+    program = compile_program("outside_endings.c", tmp_path / "endings", "-static")
+    result = run([RUN, "-q", "-o", log, "--clock=timer", "--hz=5000", "sh", "-ec",
+                  f"{program} {case};" * rounds + "echo done"])
+    assert result.stdout == "done\n"
+
+
+def test_a_program_with_a_leak_checker_is_not_stopped(tmp_path, log):
+    with ready(compile_program("outside_work.c", tmp_path / "checked", "-fsanitize=address"),
+               "ready", "burn=0.2") as target:
+        stacks = record_rest(target, log, "--clock=timer", "--hz=1000").stacks()
+    assert time_in(stacks, "[not sampled]") > 0.7 * time_in(stacks)
 
 
 def test_the_end_of_a_child_disturbs_no_wait_of_another_thread(tmp_path, log):

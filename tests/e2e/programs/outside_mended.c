@@ -1,0 +1,139 @@
+// outside_mended CASE: after "ready" and a line of input, new threads make a long call on a socket
+// until one stays traced in it. Then CASE happens, and the program prints how the call has ended.
+#define _GNU_SOURCE
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { THREADS = 24, MOST_TRIES = 2000, BYTES = 4 << 20, MESSAGES = 400, TIMEOUT_US = 200000 };
+
+static struct try {
+    pthread_t thread;
+    sem_t start;
+    atomic_int tid;
+    atomic_bool is_calling, has_returned;
+}
+tries[THREADS];
+
+static const char *name;
+static char bytes[BYTES];
+static int ends[2]; // the caller's and its peer's
+static long result, wanted;
+
+static bool is(const char *other) { return strcmp(name, other) == 0; }
+
+static long call(void) {
+    static struct mmsghdr messages[MESSAGES];
+    struct iovec part = {bytes, 1};
+    for (size_t i = 0; i < MESSAGES; i++)
+        messages[i].msg_hdr = (struct msghdr){.msg_iov = &part, .msg_iovlen = 1};
+    return is("recvmmsg")   ? recvmmsg(ends[0], messages, MESSAGES, 0, NULL)
+           : is("sendmmsg") ? sendmmsg(ends[0], messages, MESSAGES, 0)
+           : is("timeout")  ? recv(ends[0], bytes, BYTES, MSG_WAITALL)
+                            : write(ends[0], bytes, BYTES);
+}
+
+static void *make_call(void *context) {
+    struct try *try = context;
+    try->tid = gettid();
+    sem_wait(&try->start);
+    struct rusage used = {0};
+    while (used.ru_nvcsw < 3 && used.ru_utime.tv_usec + used.ru_stime.tv_usec < 50000)
+        getrusage(RUSAGE_THREAD, &used); // until it is being stopped
+    for (volatile long i = random() % 200000; i > 0; i--) {
+    }
+    try->is_calling = true;
+    result = call();
+    try->has_returned = true;
+    return NULL;
+}
+
+static void prepare(struct try *try) {
+    try->is_calling = try->has_returned = false;
+    sem_init(&try->start, 0, 0);
+    pthread_create(&try->thread, NULL, make_call, try);
+}
+
+static bool has_status(const struct try *try, const char *line) {
+    char text[4096] = "";
+    snprintf(text, sizeof text, "/proc/self/task/%d/status", try->tid + 0);
+    FILE *file = fopen(text, "r");
+    bool has_line = file && fread(text, 1, sizeof text - 1, file) && strstr(text, line);
+    if (file)
+        fclose(file);
+    return has_line;
+}
+
+// Returns whether the call has ended, or sleeps under a tracer.
+static bool begin(struct try *try) {
+    bool has_messages = strstr(name, "mmsg");
+    wanted = has_messages ? MESSAGES : BYTES;
+    if (socketpair(AF_UNIX, has_messages ? SOCK_SEQPACKET : SOCK_STREAM, 0, ends) != 0)
+        abort();
+    if (is("timeout"))
+        setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){0, TIMEOUT_US},
+                   sizeof(struct timeval));
+    while ((is("timeout") || is("recvmmsg")) && send(ends[1], bytes, 1, MSG_DONTWAIT) > 0) {
+    }
+    sem_post(&try->start);
+    for (int sleeps = 0; !try->has_returned && sleeps < 2; usleep(1000))
+        sleeps = try->is_calling && has_status(try, "State:\tS") ? sleeps + 1 : 0;
+    return try->has_returned || !has_status(try, "TracerPid:\t0");
+}
+
+static void take_signal(int number) { (void)number; }
+
+static void act(const struct try *try) {
+    if (is("hangup") && recv(ends[1], bytes, BYTES / 4, MSG_WAITALL) > 0 && usleep(20000) == 0)
+        shutdown(ends[1], SHUT_RDWR);
+    if (is("handled"))
+        pthread_kill(try->thread, SIGUSR1);
+    if (is("cancel"))
+        pthread_cancel(try->thread);
+    if (is("continued"))
+        kill(getpid(), SIGCONT);
+    for (int i = 0; is("timeout") && i < 400 && !try->has_returned; i++, usleep(10000))
+        send(ends[1], bytes, 1, MSG_DONTWAIT);
+    if (is("timeout") && !try->has_returned)
+        puts("late");
+    while (is("recvmmsg") && !try->has_returned)
+        send(ends[1], bytes, 1, MSG_DONTWAIT);
+    while ((is("sendmmsg") || is("continued")) && !try->has_returned)
+        recv(ends[1], bytes, BYTES, MSG_DONTWAIT);
+}
+
+int main(int count, char **words) {
+    name = words[count - 1];
+    signal(SIGUSR1, take_signal);
+    for (size_t i = 0; i < THREADS; i++)
+        prepare(&tries[i]);
+    if (puts("ready") < 0 || fflush(stdout) != 0 || getchar() == EOF)
+        return 1;
+    for (size_t i = 0; i < MOST_TRIES; i++) {
+        struct try *try = &tries[i % THREADS];
+        void *end;
+        bool is_met = begin(try);
+        if (is_met)
+            act(try);
+        else
+            pthread_cancel(try->thread);
+        pthread_join(try->thread, &end);
+        if (is_met)
+            return puts(end == PTHREAD_CANCELED ? "cancelled"
+                        : result == wanted      ? "whole"
+                        : result > 0            ? "short"
+                                                : "failed") < 0;
+        close(ends[0]);
+        close(ends[1]);
+        prepare(try);
+    }
+    return puts("never met") < 0;
+}
