@@ -79,6 +79,13 @@ static bool handle_first_stop(const struct traces *traces, struct trace *trace, 
     return trace->is_mending && mending_begin(&trace->mending, tid, &stopped, cut, status);
 }
 
+// The same. One that cannot be let go is being killed, and its end will come to us.
+static bool handle_stop(const struct traces *traces, struct trace *trace, pid_t tid, int status) {
+    return (trace && trace->is_mending ? mending_advance(&trace->mending, tid, status)
+                                       : handle_first_stop(traces, trace, tid, status)) ||
+           ptrace(PTRACE_DETACH, tid, NULL, (void *)(uintptr_t)mending_signal_of(status)) != 0;
+}
+
 // Waiting for a stop would clear its signal, which would be lost if we died then. So a stop is only
 // looked at.
 void traces_handle_news(struct traces *traces) {
@@ -91,11 +98,8 @@ void traces_handle_news(struct traces *traces) {
         int status = news.si_status;
         if (news.si_code != CLD_TRAPPED && news.si_code != CLD_STOPPED)
             waitid(P_PID, (id_t)tid, &news, OUR_ENDS); // for its parent's sake
-        else if (trace && trace->is_mending ? mending_advance(&trace->mending, tid, status)
-                                            : handle_first_stop(traces, trace, tid, status))
+        else if (handle_stop(traces, trace, tid, status))
             continue;
-        else if (ptrace(PTRACE_DETACH, tid, NULL, (void *)(uintptr_t)mending_signal_of(status)))
-            continue; // it is being killed, and its end will come to us
         forget(traces, place);
     }
 }

@@ -2,7 +2,6 @@
 // them.
 //   exec: by starting this program anew.
 //   exit: by exit. That thread is the last to go, since its files are slow to close.
-#define _GNU_SOURCE
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdbool.h>

@@ -1,6 +1,5 @@
 // outside_mended CASE: after "ready" and a line of input, new threads make a long call on a socket
 // until one stays traced in it. Then CASE happens, and the program prints how the call has ended.
-#define _GNU_SOURCE
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -11,9 +10,11 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { THREADS = 24, MOST_TRIES = 2000, BYTES = 4 << 20, MESSAGES = 400, TIMEOUT_US = 200000 };
+enum { THREADS = 12, MOST_TRIES = 2000, MOST_DELAY_US = 1000 };
+enum { BYTES = 8 << 20, MESSAGES = 400, TIMEOUT_US = 200000 };
 
 static struct try {
     pthread_t thread;
@@ -48,7 +49,7 @@ static void *make_call(void *context) {
     struct rusage used = {0};
     while (used.ru_nvcsw < 3 && used.ru_utime.tv_usec + used.ru_stime.tv_usec < 50000)
         getrusage(RUSAGE_THREAD, &used); // until it is being stopped
-    for (volatile long i = random() % 200000; i > 0; i--) {
+    for (clock_t until = clock() + random() % MOST_DELAY_US; clock() < until;) {
     }
     try->is_calling = true;
     result = call();
@@ -78,6 +79,8 @@ static bool begin(struct try *try) {
     wanted = has_messages ? MESSAGES : BYTES;
     if (socketpair(AF_UNIX, has_messages ? SOCK_SEQPACKET : SOCK_STREAM, 0, ends) != 0)
         abort();
+    if (!has_messages) // so that the call runs for longer
+        setsockopt(ends[0], SOL_SOCKET, SO_SNDBUF, &(int){BYTES / 8}, sizeof(int));
     if (is("timeout"))
         setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){0, TIMEOUT_US},
                    sizeof(struct timeval));
@@ -92,7 +95,7 @@ static bool begin(struct try *try) {
 static void take_signal(int number) { (void)number; }
 
 static void act(const struct try *try) {
-    if (is("hangup") && recv(ends[1], bytes, BYTES / 4, MSG_WAITALL) > 0 && usleep(20000) == 0)
+    if (is("hangup") && recv(ends[1], bytes, BYTES / 2, MSG_WAITALL) > 0 && usleep(20000) == 0)
         shutdown(ends[1], SHUT_RDWR);
     if (is("handled"))
         pthread_kill(try->thread, SIGUSR1);

@@ -13,7 +13,7 @@ static atomic_int failed_waits;
 
 static void *wait_for_nothing(void *unused) {
     struct epoll_event event;
-    for (int poller = epoll_create1(0); poller >= 0;)
+    for (int poller = epoll_create1(0);;)
         failed_waits += epoll_wait(poller, &event, 1, -1) < 0;
     return unused;
 }

@@ -1,6 +1,5 @@
 // outside_transfers: makes each kind of call that a signal would cut short, and prints those that
 // came back short or garbled. Every call is the first of its thread, so nobody can foresee it.
-#define _GNU_SOURCE
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <pthread.h>
