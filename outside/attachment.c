@@ -106,7 +106,9 @@ static int try_ptrace(const struct member *member) {
     uint64_t tracer = 0;
     proc_status_number(member->folder.path, "TracerPid", 10, &tracer);
     int error = traces_try(&member->folder);
-    return error ? error : tracer ? EBUSY : 0;
+    // Our own stop may have run into an exec.
+    bool is_foreign = tracer && syscall(SYS_tgkill, getpid(), (pid_t)tracer, 0) != 0;
+    return error ? error : is_foreign ? EBUSY : 0;
 }
 
 static void choose_ptrace(struct session *session) {
@@ -260,7 +262,7 @@ static void begin(struct session *session, struct member *member) {
     struct thread *thread;
     if (session->order->is_beside_preload && !member->is_named)
         LIST_FOREACH(thread, &remote->threads.all, link)
-    thread_explain_gap(thread, LOG_CONDITION_NOT_YET_FOUND);
+            thread_explain_gap(thread, LOG_CONDITION_NOT_YET_FOUND);
     recorder_flush(remote->recorder);
 }
 
@@ -282,7 +284,7 @@ void attachment_end(struct session *session, struct member *member, enum log_end
     remote->is_over = reason == LOG_END_EXIT || reason == LOG_END_EXEC;
     struct thread *thread;
     LIST_FOREACH(thread, &remote->threads.all, link)
-    thread_explain_gap(thread, remote->threads.rest_condition);
+        thread_explain_gap(thread, remote->threads.rest_condition);
     logs_close_stream(member, reason);
     member->handover = (struct handover){member->handover.key, remote->cpu_ns + remote->sampled_ns,
                                          remote->children_ns, false};

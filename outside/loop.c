@@ -85,7 +85,7 @@ static void flush(struct session *session) {
         struct thread *thread;
         if (cpu_ns > last_ns)
             LIST_FOREACH(thread, &remote->threads.all, link)
-        thread_read_clock(&remote->threads, thread);
+                thread_read_clock(&remote->threads, thread);
         session->sampled_ns += cpu_ns - MIN(cpu_ns, last_ns);
         remote->flushed_cpu_ns = cpu_ns;
         recorder_flush(remote->recorder);

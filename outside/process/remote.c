@@ -182,7 +182,7 @@ static void add_threads(struct remote *remote, struct handover handover) {
     uint64_t cpu_ns = remote_cpu_ns(remote);
     uint64_t all_ns = 0, new_ns = cpu_ns - MIN(cpu_ns, handover.cpu_ns);
     LIST_FOREACH(thread, &threads->all, link)
-    all_ns += thread->cpu_ns;
+        all_ns += thread->cpu_ns;
     if (!first || handover.counts_from_now || !handover.cpu_ns || all_ns <= new_ns)
         return;
     recorder_remove_thread(remote->recorder, first->recorded);
@@ -248,7 +248,7 @@ struct remote *remote_create(const struct folder *folder, const struct settings 
     remote->process.start_ns = opened_ns;
     const struct thread *thread;
     LIST_FOREACH(thread, &remote->threads.all, link)
-    remote->process.start_ns = MIN(remote->process.start_ns, thread->facts.start_ns);
+        remote->process.start_ns = MIN(remote->process.start_ns, thread->facts.start_ns);
     return remote;
 }
 

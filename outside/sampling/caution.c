@@ -160,16 +160,20 @@ enum verdict caution_judge(struct remote *remote, struct thread *thread, bool is
             notes->writer_until_ns = now_ns + WARY_NS;
         return VERDICT_NOT_RUNNING;
     }
+    // A new thread may be brief, so it is trusted as long as the others have earned that.
+    bool is_known =
+        notes->looks > LOOKS_BEFORE_STOP || (thread->is_newcomer && !remote->caution.has_cut_call);
     return is_wary || activity == ACTIVITY_UNKNOWN ? VERDICT_SPARE
-           : notes->looks > LOOKS_BEFORE_STOP      ? VERDICT_STOP
+           : is_known                              ? VERDICT_STOP
                                                    : VERDICT_NOT_RUNNING;
 }
 
 // The rest doubles, so that a call which is made again gets to its end however long it takes.
-void caution_note_stop(struct thread *thread, bool has_cut_call) {
+void caution_note_stop(struct remote *remote, struct thread *thread, bool has_cut_call) {
     struct thread_caution *notes = &thread->caution;
     notes->sleeps++;
     if (has_cut_call) {
+        remote->caution.has_cut_call = true;
         notes->spared_until_ns = monotonic_ns() + (WARY_NS << notes->cuts);
         notes->cuts += notes->cuts < MOST_DOUBLINGS;
     }

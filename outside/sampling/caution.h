@@ -21,6 +21,6 @@ enum verdict { VERDICT_NOT_RUNNING, VERDICT_SPARE, VERDICT_STOP };
 enum verdict caution_judge(struct remote *remote, struct thread *thread, bool is_optional);
 
 // A stop counts as a sleep, and one that has cut a call short earns the thread a rest.
-void caution_note_stop(struct thread *thread, bool has_cut_call);
+void caution_note_stop(struct remote *remote, struct thread *thread, bool has_cut_call);
 
 #endif

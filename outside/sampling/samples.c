@@ -137,9 +137,8 @@ struct sample_event *samples_make(struct remote *remote, struct thread *thread,
     bool is_deep = joined.bytes > seen->stack_bytes;
     *is_urgent |= is_deep || remote->has_runtime || needs_many_joins(thread, seen);
     uint64_t weight_ns = seen->weight_ns + (seen->stack ? thread->thinned_ns : 0);
-    if (seen->stack &&
-        weight_ns <
-            (is_deep ? (uint64_t)joined.bytes * LEAST_NS_PER_BYTE : least_weight_in_go(facts))) {
+    if (seen->stack && weight_ns < (is_deep ? (uint64_t)joined.bytes * LEAST_NS_PER_BYTE
+                                            : least_weight_in_go(facts))) {
         thread->thinned_ns = weight_ns;
         thread_note(facts, LOG_CONDITION_DEEP_STACK, seen->weight_ns);
         return NULL;

@@ -3,9 +3,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/ptrace.h>
-#include <sys/wait.h>
-
-#define OUR_ENDS (WEXITED | WNOHANG | __WALL | __WNOTHREAD)
 
 // The handler runs only within seizure_make, and on its thread.
 static const pid_t *volatile watched;

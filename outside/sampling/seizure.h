@@ -7,7 +7,10 @@
 #define OUTSIDE_SAMPLING_SEIZURE_H
 
 #include <stdbool.h>
-#include <sys/types.h>
+#include <sys/wait.h>
+
+// For waitid: the ends of the threads that the caller traces.
+#define OUR_ENDS (WEXITED | WNOHANG | __WALL | __WNOTHREAD)
 
 // `others` are the threads of that process which the caller traces. SIGCHLD must be blocked in all
 // our threads, and none is lost. The thread gets PTRACE_O_TRACESYSGOOD.

@@ -33,7 +33,7 @@ static void release_lock(struct stops *stops) {
         return;
     struct remote *remote;
     LIST_FOREACH(remote, &stops->remotes, stops_link)
-    delivery_confirm(remote);
+        delivery_confirm(remote);
     pthread_mutex_unlock(&stops->lock);
     if (stops->has_urgent_sample)
         eventfd_write(stops->doorbell, 1);
@@ -49,7 +49,7 @@ static void look(void *context, const struct trace *trace, const struct stopped_
     struct thread *thread = remote ? threads_find(&remote->threads, trace->tid) : NULL;
     if (!thread)
         return;
-    caution_note_stop(thread, has_cut_call);
+    caution_note_stop(remote, thread, has_cut_call);
     stops->has_urgent_sample |= stop_samples_take(remote, thread, stopped, stops->reach);
 }
 
@@ -100,9 +100,9 @@ static void make_round(struct stops *stops, uint64_t due_ns) {
     stops->is_idle = true;
     uint64_t last_pid = stops->reach == REACH_NOTHING ? folder_last_pid() : 0;
     LIST_FOREACH(remote, &stops->remotes, stops_link)
-    find_new_threads(remote, last_pid);
+        find_new_threads(remote, last_pid);
     LIST_FOREACH(remote, &stops->remotes, stops_link)
-    stop_threads_of(stops, remote, &waking);
+        stop_threads_of(stops, remote, &waking);
     for (uint64_t until_ns = monotonic_ns() + MOMENT_NS;
          stops->traces.count > earlier_count && monotonic_ns() < until_ns;)
         await_news(stops, until_ns);
@@ -127,8 +127,12 @@ static bool is_mending(const struct traces *traces) {
 static uint64_t take_turn(struct stops *stops, uint64_t due_ns) {
     if (take_lock(stops))
         make_round(stops, due_ns);
-    while (stops->has_lock && stops->is_idle && stops->traces.count == 0 && !stops->must_end)
-        pthread_cond_wait(&stops->roused, &stops->lock);
+    if (stops->has_lock && stops->is_idle && stops->traces.count == 0) {
+        release_lock(stops); // since a sample may not have been confirmed yet
+        take_lock(stops);
+        while (stops->is_idle && !stops->must_end)
+            pthread_cond_wait(&stops->roused, &stops->lock);
+    }
     uint64_t now_ns = monotonic_ns(), period_ns = stops->period_ns;
     return now_ns + period_ns / 2 + hash_number(0, now_ns) % period_ns;
 }

@@ -11,8 +11,6 @@
 #include "outside/sampling/cut_calls.h"
 #include "outside/sampling/seizure.h"
 
-#define OUR_ENDS (WEXITED | WNOHANG | __WALL | __WNOTHREAD)
-
 // A request that has no effect shows what a seccomp filter does with ptrace.
 static int request_nothing(void) {
     return ptrace(PTRACE_CONT, getpid(), NULL, NULL) != 0 && errno != ESRCH ? errno : 0;
@@ -20,16 +18,14 @@ static int request_nothing(void) {
 
 // Opening its memory takes the same rights.
 int traces_try(const struct folder *folder) {
-    static int filter_error = -1;
+    static _Atomic int filter_error = UNTRIED;
     if (!CAN_STOP_THREADS)
         return ENOTSUP;
     int memory = folder_open_file(folder, "mem", O_RDONLY);
     if (memory < 0)
         return errno;
     close(memory);
-    if (filter_error < 0)
-        filter_error = trial_of(request_nothing);
-    return filter_error;
+    return trial_once(&filter_error, request_nothing);
 }
 
 static size_t place_of(const struct traces *traces, pid_t tid) {

@@ -53,8 +53,8 @@ static struct journal_stream *find_stream(struct journal *journal, uint64_t id) 
     size_t bucket = (size_t)(hash_pair(id, 0) % JOURNAL_BUCKETS);
     struct journal_stream *stream;
     LIST_FOREACH(stream, &journal->buckets[bucket], in_bucket)
-    if (stream->id == id)
-        return stream;
+        if (stream->id == id)
+            return stream;
     stream = allocate(1, sizeof *stream);
     stream->id = id;
     LIST_INSERT_HEAD(&journal->buckets[bucket], stream, in_bucket);
