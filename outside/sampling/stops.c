@@ -88,7 +88,8 @@ static void await_news(struct stops *stops, uint64_t until_ns) {
     sigset_t child_signal;
     sigemptyset(&child_signal);
     sigaddset(&child_signal, SIGCHLD);
-    struct timespec timeout = timespec_of(until_ns - MIN(until_ns, monotonic_ns()));
+    uint64_t now_ns = monotonic_ns();
+    struct timespec timeout = timespec_of(until_ns - MIN(until_ns, now_ns));
     if (sigtimedwait(&child_signal, NULL, &timeout) == SIGCHLD)
         traces_handle_news(&stops->traces);
 }

@@ -162,6 +162,7 @@ enum gap {
     GAP_KERNEL_HIDDEN,
     GAP_NOT_STOPPED,
     GAP_NOT_YET_FOUND,
+    GAP_THREAD_ENDS,
     GAP_LAST_MOMENTS,
     GAP_CHILDREN,
     GAP_BRIEF_THREADS,
@@ -194,7 +195,8 @@ static void divide_gap(const struct profile *profile, const struct thread *threa
     else if (thread->stands_for == STANDS_FOR_CHILDREN)
         gaps_ns[GAP_CHILDREN] += left_ns;
     else if (thread->is_stand_in)
-        gaps_ns[GAP_UNKNOWN_THREADS] += left_ns;
+        gaps_ns[profile_image_of(profile, thread)->is_outside ? GAP_THREAD_ENDS
+                                                              : GAP_UNKNOWN_THREADS] += left_ns;
     else if (thread->has_conditions)
         gaps_ns[is_brief ? GAP_BRIEF_THREADS : GAP_BETWEEN_TICKS] += left_ns;
 }
@@ -215,6 +217,8 @@ static void explain_not_sampled(const struct profile *profile, struct quality *q
                             "a stop could have cut a large read or write short",
         [GAP_NOT_YET_FOUND] =
             "was at the start of children without the library, before prof-run found them",
+        [GAP_THREAD_ENDS] = "was in threads that ended before their first sample or after their "
+                            "last, whose clocks cannot be read from outside then",
         [GAP_LAST_MOMENTS] = "came after the last write of processes that ended without notice",
         [GAP_CHILDREN] = "was in children that left no record",
         [GAP_BRIEF_THREADS] = "was in brief threads or processes, which met too few of the "
