@@ -81,8 +81,12 @@ void folder_list(const struct folder *folder, const char *name,
 }
 
 uint64_t folder_last_pid(void) {
-    char text[128];
-    proc_read(text, sizeof text, "/proc/loadavg");
+    static int file = -1;
+    char text[128] = "";
+    if (file < 0)
+        file = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
+    if (pread(file, text, sizeof text - 1, 0) <= 0)
+        return 0;
     const char *last = strrchr(text, ' ');
     return last ? strtoull(last, NULL, 10) : 0;
 }

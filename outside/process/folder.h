@@ -36,7 +36,7 @@ bool folder_read_variable(const struct folder *folder, const char *name, char *v
 void folder_list(const struct folder *folder, const char *name,
                  void (*take)(void *context, int number), void *context);
 
-// The id that the kernel has last given to any process or thread, or 0.
+// The id that the kernel has last given to any process or thread, or 0. One thread at a time.
 uint64_t folder_last_pid(void);
 
 #endif

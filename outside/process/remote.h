@@ -15,7 +15,8 @@ struct handover {
 // See sampling/caution.h. The times are monotonic.
 struct process_caution {
     uint64_t devices_due_ns, waits_due_ns; // for the next survey
-    bool has_endless_device, has_cut_call;
+    uint64_t looks;
+    bool has_endless_device, has_cut_call, has_leak_checker;
     struct fragile_wait {
         pid_t tid;
         uint64_t until_ns;

@@ -14,8 +14,9 @@ static void drop(struct threads *threads, struct thread *thread) {
     LIST_REMOVE(thread, link);
     LIST_REMOVE(thread, bucket_link);
     threads->count--;
-    if (thread->schedule_file >= 0)
-        close(thread->schedule_file);
+    for (size_t i = 0; i < THREAD_FILE_COUNT; i++)
+        if (thread->files[i] >= 0)
+            close(thread->files[i]);
     free(thread);
 }
 
@@ -33,13 +34,32 @@ struct thread *threads_find(const struct threads *threads, pid_t tid) {
     return thread;
 }
 
+// Opening one costs more than reading it.
+bool thread_read_file(const struct threads *threads, struct thread *thread, enum thread_file file,
+                      char *text, size_t capacity) {
+    static const char *const names[THREAD_FILE_COUNT] = {"schedstat", "sched", "io", "syscall"};
+    int *descriptor = &thread->files[file];
+    if (*descriptor < 0) {
+        char name[48];
+        snprintf(name, sizeof name, "task/%d/%s", (int)thread->tid, names[file]);
+        *descriptor = openat(threads->space->folder->descriptor, name, O_RDONLY | O_CLOEXEC);
+    }
+    ssize_t length = *descriptor < 0 ? 0 : pread(*descriptor, text, capacity - 1, 0);
+    text[MAX(length, 0)] = '\0';
+    if (*descriptor >= 0 && file != THREAD_SCHEDSTAT && threads->count > FEW_THREADS) {
+        close(*descriptor);
+        *descriptor = -1;
+    }
+    return length > 0;
+}
+
 // The kernel adds to the time only now and then. Counting a nanosecond for each turn on a CPU makes
 // the clock move as soon as the thread does, which wall mode relies on.
 bool thread_read_clock(const struct threads *threads, struct thread *thread) {
-    char text[96] = "", *at = text;
+    char text[96], *at = text;
     uint64_t cpu_ns = 0;
     struct proc_status status;
-    if (thread->schedule_file >= 0 && pread(thread->schedule_file, text, sizeof text - 1, 0) > 0) {
+    if (thread_read_file(threads, thread, THREAD_SCHEDSTAT, text, sizeof text)) {
         cpu_ns = strtoull(at, &at, 10);
         thread->queued_ns = strtoull(at, &at, 10);
         cpu_ns += thread->turns = strtoull(at, &at, 10);
@@ -111,9 +131,7 @@ struct thread *threads_get(struct threads *threads, pid_t tid) {
         !(thread = calloc(1, sizeof *thread + threads->ring_count * sizeof *thread->event_ids)))
         return thread;
     const struct folder *folder = threads->space->folder;
-    char name[48];
-    snprintf(name, sizeof name, "task/%d/schedstat", (int)tid);
-    thread->schedule_file = openat(folder->descriptor, name, O_RDONLY | O_CLOEXEC);
+    memset(thread->files, -1, sizeof thread->files);
     thread->facts.tid = thread->tid = tid;
     thread->is_newcomer = threads->has_first_list;
     thread->facts.guessed_stack_bytes = FIRST_GUESS_BYTES;

@@ -34,12 +34,15 @@ struct hidden_notes {
     bool is_heavy, has_sample, was_spared;
 };
 
+// Those in its folder that are read again and again.
+enum thread_file { THREAD_SCHEDSTAT, THREAD_SCHED, THREAD_IO, THREAD_SYSCALL, THREAD_FILE_COUNT };
+
 struct thread {
     LIST_ENTRY(thread) link, bucket_link;
     struct thread_facts facts;
     struct recorded_thread *recorded;
     pid_t tid;
-    int schedule_file; // or -1
+    int files[THREAD_FILE_COUNT]; // descriptors, or -1
     bool is_listed, has_ended;
     bool is_newcomer; // it was not there when the recording began
 
@@ -56,7 +59,7 @@ struct thread {
     uint64_t event_ids[]; // for each ring, the one perf event whose samples count; or 0
 };
 
-enum { THREAD_BUCKETS = 256 };
+enum { THREAD_BUCKETS = 256, FEW_THREADS = 32 };
 
 // For a stack whose bounds are unknown. No perf event copies less, unless the settings say so.
 enum { FIRST_GUESS_BYTES = 16 << 10 };
@@ -86,6 +89,10 @@ struct thread *threads_get(struct threads *threads, pid_t tid);
 // removes those.
 void threads_list(struct threads *threads);
 void threads_remove_ended(struct threads *threads);
+
+// Reads the start of one as a string. False when there is nothing to read.
+bool thread_read_file(const struct threads *threads, struct thread *thread, enum thread_file file,
+                      char *text, size_t capacity);
 
 // Reads its clock. That of a running thread may be a tick behind. False when it has ended.
 bool thread_read_clock(const struct threads *threads, struct thread *thread);

@@ -23,11 +23,10 @@ enum {
 
 enum activity { ACTIVITY_UNKNOWN, ACTIVITY_RUNNING, ACTIVITY_BLOCKED };
 
-static enum activity read_activity(const struct remote *remote, const struct thread *thread,
+static enum activity read_activity(const struct remote *remote, struct thread *thread,
                                    struct system_call *call) {
     char text[256], *at;
-    if (!proc_read(text, sizeof text, "%s/task/%d/syscall", remote->space.folder->path,
-                   (int)thread->tid))
+    if (!thread_read_file(&remote->threads, thread, THREAD_SYSCALL, text, sizeof text))
         return ACTIVITY_UNKNOWN;
     call->number = strtol(text, &at, 10);
     for (size_t i = 0; i < CALL_ARGUMENTS; i++)
@@ -58,7 +57,7 @@ static void survey_devices(struct remote *remote) {
 }
 
 static void survey_waits(struct remote *remote) {
-    const struct thread *thread;
+    struct thread *thread;
     struct system_call call;
     LIST_FOREACH(thread, &remote->threads.all, link) {
         if (read_activity(remote, thread, &call) != ACTIVITY_BLOCKED ||
@@ -117,8 +116,7 @@ static bool has_leak_checker(struct space *space) {
 static void read_counts(struct remote *remote, struct thread *thread, uint64_t now_ns) {
     struct thread_caution *notes = &thread->caution, last = *notes;
     char text[256];
-    if (!proc_read(text, sizeof text, "%s/task/%d/io", remote->space.folder->path,
-                   (int)thread->tid))
+    if (!thread_read_file(&remote->threads, thread, THREAD_IO, text, sizeof text))
         return;
     notes->read_bytes = (uint64_t)proc_number_after(text, "rchar:", 10);
     notes->written_bytes = (uint64_t)proc_number_after(text, "wchar:", 10);
@@ -149,8 +147,11 @@ enum verdict caution_judge(struct remote *remote, struct thread *thread, bool is
     struct thread_caution *notes = &thread->caution;
     uint64_t now_ns = monotonic_ns();
     read_counts(remote, thread, now_ns);
+    uint64_t looks = remote->caution.looks++;
+    if ((looks & (looks - 1)) == 0) // since it makes those mappings at its start
+        remote->caution.has_leak_checker |= has_leak_checker(&remote->space);
     notes->looks += notes->looks <= LOOKS_BEFORE_STOP;
-    bool is_wary = now_ns < notes->spared_until_ns || has_leak_checker(&remote->space) ||
+    bool is_wary = now_ns < notes->spared_until_ns || remote->caution.has_leak_checker ||
                    (now_ns < notes->writer_until_ns && has_slept(remote, thread, now_ns)) ||
                    may_disturb_others(remote, thread, is_optional, now_ns);
     struct system_call call;

@@ -53,24 +53,25 @@ static uint64_t last_counted_ns(const char *report) {
                                   : 0;
 }
 
-struct waking standing_note_waking(uint64_t due_ns) {
+void standing_note_waking(struct waking *waking, uint64_t due_ns) {
     char report[REPORT_BYTES];
     uint64_t now_ns = monotonic_ns();
-    proc_read(report, sizeof report, "%s/sched", PROC_SELF.live_thread);
-    return (struct waking){now_ns, last_counted_ns(report), now_ns - due_ns <= PUNCTUAL_NS};
+    bool is_read = now_ns - waking->asked_ns < SECOND_NS &&
+                   proc_read(report, sizeof report, "%s/sched", PROC_SELF.live_thread);
+    *waking = (struct waking){now_ns, is_read ? last_counted_ns(report) : 0,
+                              now_ns - due_ns <= PUNCTUAL_NS, waking->asked_ns};
 }
 
 // A thread is on a CPU when it has had one more turn than it has ended.
-enum standing standing_of(const struct threads *threads, const struct thread *thread,
-                          const struct waking *waking) {
-    char report[REPORT_BYTES];
-    proc_read(report, sizeof report, "%s/task/%d/sched", threads->space->folder->path,
-              (int)thread->tid);
+enum standing standing_of(const struct threads *threads, struct thread *thread,
+                          struct waking *waking) {
+    char report[REPORT_BYTES] = "";
+    waking->asked_ns = waking->at_ns;
+    thread_read_file(threads, thread, THREAD_SCHED, report, sizeof report);
     const char *switches = value_of(report, "\nnr_switches");
-    if (!switches || !thread->turns || !waking->scheduler_ns ||
-        thread->turns > strtoull(switches, NULL, 10))
+    if (!switches || !thread->turns || thread->turns > strtoull(switches, NULL, 10))
         return STANDING_RUNNING;
-    if (waking->scheduler_ns - last_counted_ns(report) > SWITCH_NS)
+    if (!waking->scheduler_ns || waking->scheduler_ns - last_counted_ns(report) > SWITCH_NS)
         return STANDING_QUEUED;
     return waking->is_punctual ? STANDING_RUNNING : STANDING_GAVE_WAY;
 }

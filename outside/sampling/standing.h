@@ -14,20 +14,22 @@ enum standing {
     STANDING_QUEUED,
 };
 
+// Zeroed, it is ready for use.
 struct waking {
     uint64_t at_ns;        // monotonic
     uint64_t scheduler_ns; // when we got our CPU, on that CPU's own clock; or 0
     bool is_punctual;
+    uint64_t asked_ns; // when a standing was last asked for
 };
 
 // Asks the kernel to let the calling thread run as soon as it wakes.
 void standing_ask_for_priority(void);
 
 // To be called at once, when the timer that was set for `due_ns` has run out.
-struct waking standing_note_waking(uint64_t due_ns);
+void standing_note_waking(struct waking *waking, uint64_t due_ns);
 
 // The thread's clock must have just been read.
-enum standing standing_of(const struct threads *threads, const struct thread *thread,
-                          const struct waking *waking);
+enum standing standing_of(const struct threads *threads, struct thread *thread,
+                          struct waking *waking);
 
 #endif

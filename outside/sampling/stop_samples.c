@@ -14,7 +14,7 @@
 #define OVERDUE_NS (50 * MILLISECOND_NS)
 
 // Among many threads, those that have long been idle are looked at less often.
-enum { FEW_THREADS = 32, IDLE_ROUNDS = 100, ROUNDS_PER_LOOK = 8 };
+enum { IDLE_ROUNDS = 100, ROUNDS_PER_LOOK = 8 };
 
 // A thread that makes many system calls notices a stop in the next one, before the interrupt
 // arrives. So the kernel's own count says how its time is divided, and stops say only where each
@@ -64,10 +64,12 @@ bool stop_samples_is_candidate(const struct remote *remote, const struct thread 
 }
 
 bool stop_samples_is_wanted(struct remote *remote, struct thread *thread, enum perf_reach reach,
-                            const struct waking *waking) {
+                            struct waking *waking) {
     if (!has_run(remote, thread))
         return false;
-    thread->stops.standing = (uint8_t)standing_of(&remote->threads, thread, waking);
+    bool meets_kernel = reach != REACH_NOTHING || thread->stops.in_kernel;
+    thread->stops.standing =
+        (uint8_t)(meets_kernel ? standing_of(&remote->threads, thread, waking) : STANDING_RUNNING);
     thread->stops.woke_ns = waking->at_ns;
     if (reach == REACH_NOTHING)
         divide_gap(remote, thread);

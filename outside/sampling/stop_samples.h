@@ -15,7 +15,7 @@ bool stop_samples_is_candidate(const struct remote *remote, const struct thread 
 
 // Whether such a thread has run since it was last asked about, and passes the filter.
 bool stop_samples_is_wanted(struct remote *remote, struct thread *thread, enum perf_reach reach,
-                            const struct waking *waking);
+                            struct waking *waking);
 
 // Whether a stop of that thread now would tell where it runs.
 bool stop_samples_is_telling(const struct thread *thread, enum perf_reach reach);

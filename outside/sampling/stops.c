@@ -63,8 +63,7 @@ static void find_new_threads(struct remote *remote, uint64_t last_pid) {
     remote->listing_due_ns = start_ns + remote->threads.count * LISTING_REST_PER_THREAD_NS;
 }
 
-static void stop_threads_of(struct stops *stops, struct remote *remote,
-                            const struct waking *waking) {
+static void stop_threads_of(struct stops *stops, struct remote *remote, struct waking *waking) {
     enum perf_reach reach = stops->reach;
     struct thread *thread;
     LIST_FOREACH(thread, &remote->threads.all, link) {
@@ -96,14 +95,14 @@ static void await_news(struct stops *stops, uint64_t until_ns) {
 
 static void make_round(struct stops *stops, uint64_t due_ns) {
     size_t earlier_count = stops->traces.count;
-    struct waking waking = standing_note_waking(due_ns);
+    standing_note_waking(&stops->waking, due_ns);
     struct remote *remote;
     stops->is_idle = true;
     uint64_t last_pid = stops->reach == REACH_NOTHING ? folder_last_pid() : 0;
     LIST_FOREACH(remote, &stops->remotes, stops_link)
         find_new_threads(remote, last_pid);
     LIST_FOREACH(remote, &stops->remotes, stops_link)
-        stop_threads_of(stops, remote, &waking);
+        stop_threads_of(stops, remote, &stops->waking);
     for (uint64_t until_ns = monotonic_ns() + MOMENT_NS;
          stops->traces.count > earlier_count && monotonic_ns() < until_ns;)
         await_news(stops, until_ns);

@@ -29,6 +29,7 @@ struct stops {
 
     // These are that thread's alone.
     struct traces traces;
+    struct waking waking;
     bool has_lock, has_urgent_sample;
 };
 
