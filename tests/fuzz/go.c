@@ -28,18 +28,13 @@ static void name_addresses(struct fuzz_bytes input) {
     text_forget_all();
 }
 
-static size_t read_input(void *context, void *to, uintptr_t from, size_t bytes) {
-    const struct fuzz_bytes *input = context;
-    size_t count = from < input->size ? MIN(bytes, input->size - from) : 0;
-    if (count > 0)
-        memcpy(to, input->start + from, count);
-    return count;
-}
-
 static void compile_rules(struct fuzz_bytes input) {
+    struct fuzz_memory memory = {input, 0};
     ElfW(Phdr) all = {.p_type = PT_LOAD, .p_flags = PF_W | PF_X, .p_filesz = input.size};
-    struct layout layout = {
-        .segments = &all, .segment_count = 1, .memory = {read_input, &input}, .is_attached = true};
+    struct layout layout = {.segments = &all,
+                            .segment_count = 1,
+                            .memory = {fuzz_read_memory, &memory},
+                            .is_attached = true};
     struct go_module module = {0};
     const struct go_tables *tables = go_module_tables(&module, &layout);
     if (!tables)
