@@ -63,7 +63,10 @@ uint64_t deferral_take(struct thread *thread, bool is_in_kernel) {
 
 const struct kernel_path *deferral_kernel_path(const struct remote *remote,
                                                const struct sample_event *sample) {
-    uintptr_t entrance = entrance_of(event_capture(&sample->head)->registers, sample->may_be_fault);
-    const struct kernel_path *path = remote->kernel_paths ? place_for(remote, entrance) : NULL;
-    return path && path->entrance == entrance ? path : NULL;
+    const struct capture *capture = event_capture(&sample->head);
+    if (!capture || !remote->kernel_paths)
+        return NULL;
+    uintptr_t entrance = entrance_of(capture->registers, sample->may_be_fault);
+    const struct kernel_path *path = place_for(remote, entrance);
+    return path->entrance == entrance ? path : NULL;
 }
