@@ -82,7 +82,7 @@ bool go_function_at(const struct go_tables *tables, uint64_t address,
 int32_t go_value_at(const struct go_tables *tables, const struct go_function *function,
                     uint32_t series, uint64_t address) {
     uint8_t room[256];
-    struct cursor steps = cursor_over(room, 0);
+    struct cursor steps = cursor_over("", 0);
     uint32_t value = UINT32_MAX;
     uint64_t end = function->start;
     for (uint64_t used = 0; series != 0 && used < MOST_SERIES_BYTES;) {

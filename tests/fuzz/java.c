@@ -72,7 +72,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct jvm jvm = {
         .memory = {fuzz_read_memory, &input}, .now_ns = tick, .clock_context = &clock};
     fuzz_read_memory(&input, &head, BASE, sizeof head);
-    jvm_layout_read(&jvm.layout, &(struct runtime_search){jvm.memory, find, NULL});
+    jvm_layout_read(&jvm.layout, &(struct runtime_search){.memory = jvm.memory, .find = find});
     for (size_t item = JVM_MARKING_EPOCH; item < JVM_ITEM_COUNT; item++) {
         jvm.layout.values[item] = head.variables[item - JVM_MARKING_EPOCH];
         jvm.layout.has[item] = jvm.layout.values[item] != 0;
@@ -86,7 +86,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             head.registers,
             ALL_REGISTERS,
             {{sp, stack, fuzz_read_memory(&input, stack, sp, sizeof stack), false}},
-            1};
+            1,
+            NULL};
         walk(&jvm, &start, tick(&clock));
         uint64_t sample_ns = tick(&clock);
         jvm.layout.values[JVM_MARKING_EPOCH] = jvm.layout.values[JVM_SWEEPS] = BASE;
