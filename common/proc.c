@@ -105,6 +105,11 @@ bool proc_status_number(const char *folder, const char *name, int base, uint64_t
     return is_found;
 }
 
+bool proc_status_has_signal(const char *folder, const char *name, int number, bool in_doubt) {
+    uint64_t signals;
+    return proc_status_number(folder, name, 16, &signals) ? signals >> (number - 1) & 1 : in_doubt;
+}
+
 static FILE *open_maps(struct proc_folders folders) {
     char path[PROC_PATH_BYTES];
     FILE *maps = fopen(path_in(folders.process, "maps", path), "re");

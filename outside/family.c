@@ -141,8 +141,8 @@ bool family_judge(struct member *member) {
     char path[2 * sizeof member->folder.live_path];
     struct stat file;
     snprintf(path, sizeof path, "%s/exe", member->folder.live_path);
-    ElfW(auxv_t)
-        vector[MOST_AUXILIARY_ENTRIES]; // which differs even when the same file is started again
+    // This differs even when the same file is started again.
+    ElfW(auxv_t) vector[MOST_AUXILIARY_ENTRIES];
     size_t bytes = folder_read(&member->folder, "auxv", vector, sizeof vector);
     uint64_t identity = stat(path, &file) == 0
                             ? hash_bytes(hash_number(file.st_dev, file.st_ino), vector, bytes)

@@ -16,6 +16,12 @@ static inline uint64_t read_clock_ns(clockid_t clock) {
                : 0;
 }
 
+// The same for a process's CPU time.
+static inline uint64_t read_process_clock_ns(pid_t pid) {
+    clockid_t clock;
+    return clock_getcpuclockid(pid, &clock) == 0 ? read_clock_ns(clock) : 0;
+}
+
 static inline uint64_t monotonic_ns(void) { return read_clock_ns(CLOCK_MONOTONIC); }
 
 static inline struct timespec timespec_of(uint64_t duration_ns) {

@@ -17,10 +17,7 @@ static uint64_t now_of(void *remote) {
 // The clock goes by the id, so the folder has to vouch for it afterwards.
 uint64_t remote_cpu_ns(struct remote *remote) {
     const struct folder *folder = remote->space.folder;
-    clockid_t clock;
-    uint64_t cpu_ns = !remote->is_over && clock_getcpuclockid(folder->pid, &clock) == 0
-                          ? read_clock_ns(clock)
-                          : 0;
+    uint64_t cpu_ns = remote->is_over ? 0 : read_process_clock_ns(folder->pid);
     struct proc_status status;
     if (!remote->is_over && proc_status_in(folder->path, &status)) {
         remote->cpu_ns = MAX(remote->cpu_ns, cpu_ns ? cpu_ns : ticks_to_ns(status.cpu_ticks));
@@ -36,6 +33,12 @@ void remote_count_sample(struct remote *remote, struct thread *thread, uint64_t 
     thread->explained_ns += weight_ns;
     if (monotonic_ns > remote->clock_read_ns)
         remote->sampled_ns += MIN(weight_ns, monotonic_ns - remote->clock_read_ns);
+}
+
+bool remote_admits(struct remote *remote, struct thread *thread) {
+    if (remote->settings->has_thread_filter && !remote->is_over)
+        thread_read_name(&remote->threads, &thread->facts);
+    return thread_is_admitted(&thread->facts, remote->settings);
 }
 
 static uint64_t process_cpu_ns(void *remote) { return remote_cpu_ns(remote); }

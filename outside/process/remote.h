@@ -70,6 +70,9 @@ pid_t remote_inner_pid(const struct folder *folder);
 // The whole process's CPU clock, or the best that is known of it.
 uint64_t remote_cpu_ns(struct remote *remote);
 
+// Whether PROFILE_THREADS admits the thread by the name that it has now.
+bool remote_admits(struct remote *remote, struct thread *thread);
+
 // Adds a sample's weight to what is known of the clocks.
 void remote_count_sample(struct remote *remote, struct thread *thread, uint64_t monotonic_ns,
                          uint64_t weight_ns);

@@ -83,9 +83,8 @@ static void survey_if_due(struct remote *remote, uint64_t *due_ns,
 
 static bool awaits_unheeded_child(const struct remote *remote, const struct thread *thread) {
     const char *folder = remote->space.folder->path;
-    uint64_t caught = 0;
     return proc_read((char[8]){""}, 8, "%s/task/%d/children", folder, (int)thread->tid) &&
-           proc_status_number(folder, "SigCgt", 16, &caught) && !(caught >> (SIGCHLD - 1) & 1);
+           !proc_status_has_signal(folder, "SigCgt", SIGCHLD, true);
 }
 
 // Ignored signals other than a child's end are too rare to give up a thread's only samples for.

@@ -12,20 +12,14 @@ enum { AT_CALL = SIGTRAP | 0x80, AT_REQUEST = SIGTRAP | PTRACE_EVENT_STOP << 8 }
 // Our own stop and a group stop come as events. The kernel renews the latter after we have left.
 int mending_signal_of(int status) { return status >> 8 || status == AT_CALL ? 0 : status; }
 
-static bool is_listed(const char *folder, const char *field, int number) {
-    uint64_t signals = 0;
-    proc_status_number(folder, field, 16, &signals);
-    return signals >> (number - 1) & 1;
-}
-
 // Such a signal reaches only a thread that is traced.
 static bool is_ignored(pid_t tid, int number) {
     char folder[32];
     snprintf(folder, sizeof folder, "/proc/%d", (int)tid);
     bool is_by_default =
         number == SIGCHLD || number == SIGURG || number == SIGWINCH || number == SIGCONT;
-    return is_by_default ? !is_listed(folder, "SigCgt", number)
-                         : is_listed(folder, "SigIgn", number);
+    return is_by_default ? !proc_status_has_signal(folder, "SigCgt", number, false)
+                         : proc_status_has_signal(folder, "SigIgn", number, false);
 }
 
 // Whether the call would have ended here without us.

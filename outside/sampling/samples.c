@@ -105,18 +105,12 @@ static uint64_t least_weight_in_go(const struct thread_facts *facts) {
     return bytes > FIRST_GUESS_BYTES ? bytes * LEAST_NS_PER_BYTE_OF_GO : 0;
 }
 
-static bool is_admitted(struct remote *remote, struct thread *thread) {
-    if (remote->settings->has_thread_filter && !remote->is_over)
-        thread_read_name(&remote->threads, &thread->facts);
-    return thread_is_admitted(&thread->facts, remote->settings);
-}
-
 struct sample_event *samples_make(struct remote *remote, struct thread *thread,
                                   const struct sighting_of_thread *seen, bool *is_urgent) {
     const struct settings *settings = remote->settings;
     struct thread_facts *facts = &thread->facts;
     remote_count_sample(remote, thread, seen->monotonic_ns, seen->weight_ns);
-    if (!is_admitted(remote, thread)) {
+    if (!remote_admits(remote, thread)) {
         atomic_fetch_add(&facts->excluded_ns, seen->weight_ns);
         return NULL;
     }

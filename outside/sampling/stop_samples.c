@@ -73,9 +73,7 @@ bool stop_samples_is_wanted(struct remote *remote, struct thread *thread, enum p
     thread->stops.woke_ns = waking->at_ns;
     if (reach == REACH_NOTHING)
         divide_gap(remote, thread);
-    if (remote->settings->has_thread_filter)
-        thread_read_name(&remote->threads, &thread->facts);
-    if (thread_is_admitted(&thread->facts, remote->settings))
+    if (remote_admits(remote, thread))
         return true;
     if (reach == REACH_NOTHING)
         thread_exclude_gap(thread);

@@ -83,11 +83,6 @@ static void suffer(int number) {
         sigaction(number, &action, NULL);
 }
 
-static bool may_list(const char *folder, const char *field, int number) {
-    uint64_t signals;
-    return !proc_status_number(folder, field, 16, &signals) || (signals >> (number - 1) & 1);
-}
-
 // While a thread is in sigwait, the signals that it waits for show as unblocked.
 static bool is_waiting_for_signals(const char *folder) {
     char function[64];
@@ -98,7 +93,8 @@ static bool is_waiting_for_signals(const char *folder) {
 // False where /proc does not say.
 static bool is_unprepared(pid_t child, int number) {
     const char *folder = text_format("/proc/%d", (int)child);
-    return !may_list(folder, "SigCgt", number) && !may_list(folder, "SigBlk", number) &&
+    return !proc_status_has_signal(folder, "SigCgt", number, true) &&
+           !proc_status_has_signal(folder, "SigBlk", number, true) &&
            !is_waiting_for_signals(folder);
 }
 

@@ -57,15 +57,10 @@ void recorder_process_dismiss(const struct recorder_process *recorder) {
         shutdown(recorder->control, SHUT_WR);
 }
 
-static uint64_t cpu_ns_of(pid_t pid) {
-    clockid_t clock;
-    return clock_getcpuclockid(pid, &clock) == 0 ? read_clock_ns(clock) : 0;
-}
-
 // Its end closes the socket. It may hang on a file of the target's, or on the log.
 static bool await_end(const struct recorder_process *recorder) {
-    for (uint64_t last_ns = 0, cpu_ns = cpu_ns_of(recorder->pid);;
-         last_ns = cpu_ns, cpu_ns = cpu_ns_of(recorder->pid)) {
+    for (uint64_t last_ns = 0, cpu_ns = read_process_clock_ns(recorder->pid);;
+         last_ns = cpu_ns, cpu_ns = read_process_clock_ns(recorder->pid)) {
         if (cpu_ns - last_ns < LEAST_PROGRESS_NS && last_ns > 0)
             return false;
         if (poll(&(struct pollfd){recorder->control, POLLRDHUP, 0}, 1, PATIENCE_MS) != 0)
