@@ -118,7 +118,7 @@ static const char *pascal_name(const char *symbol) {
         const char *word_end = strchr(at, '$'), *end = word_end;
         while (end < mark && !text_starts_with(end, "$_"))
             end++;
-        word_end -= word_end[-1] == '_' && (word_end == end || word_end > mark) && word_end > at;
+        word_end -= word_end > at && word_end[-1] == '_' && (word_end == end || word_end > mark);
         out = stpcpy(mempcpy(out, at, (size_t)(word_end - at)), ".");
         at = end < mark ? end + 2 + (end[2] == '$') : mark;
     }
