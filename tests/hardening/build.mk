@@ -12,7 +12,7 @@ check-hardening: ## short fuzz runs, the sanitizers, Valgrind and a short soak; 
 # ---- ASan and UBSan: one build, which the fuzzers share ----
 
 ASAN_CFLAGS ?= -O1 -gline-tables-only -fsanitize=address,undefined,fuzzer-no-link \
-	-fno-sanitize-recover=all
+	-fno-sanitize-recover=all -fno-sanitize-coverage=stack-depth
 MAKE_WITH_ASAN = $(MAKE) --no-print-directory SANITIZER=asan BUILD=$(BUILD)/asan CC=clang \
 	CFLAGS='$(ASAN_CFLAGS)' PLAIN_BUILD=$(abspath $(BUILD))
 
