@@ -1,5 +1,6 @@
 // ELF images: headers, notes, dynamic symbols, search tables, unwind entries, compressed sections
 // and debug links. The input is at once the loaded image, its file and its debug file.
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -70,6 +71,9 @@ static void give_files(struct image *image, struct fuzz_bytes content) {
     snprintf(folder, PATH_MAX, "%s", fuzz_write_file("seed.debug", content));
     *strrchr(folder, '/') = '\0';
     image->path = strdup(fuzz_write_file("image", content));
+    // The clock must not decide whether the file of an earlier input seems to have changed.
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = content.size / 64}};
+    FUZZ_REQUIRE(utimensat(AT_FDCWD, image->path, times, 0) == 0);
     FUZZ_REQUIRE(stat(image->path, &image->file) == 0);
 }
 

@@ -25,6 +25,10 @@ $(call objects,$(SIGNAL_SOURCES)): OWN_CFLAGS = $(PRELOAD_CFLAGS)
 endif
 
 ifeq ($(SANITIZER),asan)
+# A short fuzz run repeats only if its coverage does. The stack's depth would not, and nor would the
+# probes of a hash table, whose seed and keys differ in each process.
+$(call objects,tools/base/map.c): override CFLAGS += -fno-sanitize=fuzzer-no-link
+
 # The unwinder's tests walk their own frames, which must keep their shape, and compare them with
 # glibc's backtrace, to which ASan's wrapper would add one.
 $(BUILD)/obj/tests/unit/unwind/%.o: override CC = gcc
