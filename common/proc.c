@@ -110,6 +110,20 @@ bool proc_status_has_signal(const char *folder, const char *name, int number, bo
     return proc_status_number(folder, name, 16, &signals) ? signals >> (number - 1) & 1 : in_doubt;
 }
 
+// The text is "running", or a call's number, its arguments if there is a call, and two registers.
+bool proc_parse_halt(const char *text, struct proc_halt *halt) {
+    char *at;
+    long number = strtol(text, &at, 10);
+    *halt = (struct proc_halt){.call.number = at == text ? -1 : number};
+    if (at == text)
+        return false;
+    for (size_t i = 0; i < CALL_ARGUMENT_COUNT && number >= 0; i++)
+        halt->call.arguments[i] = (uintptr_t)strtoull(at, &at, 16);
+    halt->stack_pointer = (uintptr_t)strtoull(at, &at, 16);
+    halt->program_counter = (uintptr_t)strtoull(at, &at, 16);
+    return true;
+}
+
 static FILE *open_maps(struct proc_folders folders) {
     char path[PROC_PATH_BYTES];
     FILE *maps = fopen(path_in(folders.process, "maps", path), "re");

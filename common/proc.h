@@ -43,6 +43,22 @@ bool proc_status_number(const char *folder, const char *name, int base, uint64_t
 // Whether such a line has the signal's bit set; `in_doubt` when there is none.
 bool proc_status_has_signal(const char *folder, const char *name, int number, bool in_doubt);
 
+enum { CALL_ARGUMENT_COUNT = 6 };
+
+struct system_call {
+    long number; // -1 when there is none, or it is unknown
+    uintptr_t arguments[CALL_ARGUMENT_COUNT];
+};
+
+// Where a thread stands still. Its program counter is 0 once it has ended.
+struct proc_halt {
+    struct system_call call;
+    uintptr_t stack_pointer, program_counter;
+};
+
+// Reads the text of a thread's `syscall` file. False, with no call and no place, while it runs.
+bool proc_parse_halt(const char *text, struct proc_halt *halt);
+
 struct proc_mapping {
     uintptr_t start, end;
     uint64_t inode;

@@ -114,15 +114,13 @@ void thread_locate(const struct threads *threads, struct thread *thread, uintptr
         facts->stack = space_find_stack(threads->space, stack_pointer, facts->runtime.handle);
 }
 
-// 0 unless it is blocked. The file ends with that and the program counter.
+// 0 unless it is blocked.
 static uintptr_t blocked_stack_pointer(const struct threads *threads, pid_t tid) {
     char text[256];
     proc_read(text, sizeof text, "%s/task/%d/syscall", threads->space->folder->path, (int)tid);
-    char *last = strrchr(text, ' ');
-    if (last)
-        *last = '\0';
-    last = strrchr(text, ' ');
-    return last ? strtoul(last, NULL, 16) : 0;
+    struct proc_halt halt;
+    proc_parse_halt(text, &halt);
+    return halt.stack_pointer;
 }
 
 struct thread *threads_get(struct threads *threads, pid_t tid) {

@@ -2,7 +2,6 @@
 
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
 
@@ -24,14 +23,11 @@ enum {
 enum activity { ACTIVITY_UNKNOWN, ACTIVITY_RUNNING, ACTIVITY_BLOCKED };
 
 static enum activity read_activity(const struct remote *remote, struct thread *thread,
-                                   struct system_call *call) {
-    char text[256], *at;
+                                   struct proc_halt *halt) {
+    char text[256];
     if (!thread_read_file(&remote->threads, thread, THREAD_SYSCALL, text, sizeof text))
         return ACTIVITY_UNKNOWN;
-    call->number = strtol(text, &at, 10);
-    for (size_t i = 0; i < CALL_ARGUMENTS; i++)
-        call->arguments[i] = strtoul(at, &at, 16);
-    return text[0] == 'r' ? ACTIVITY_RUNNING : ACTIVITY_BLOCKED;
+    return proc_parse_halt(text, halt) ? ACTIVITY_BLOCKED : ACTIVITY_RUNNING;
 }
 
 // Those that the kernel does not start again after a signal that has no effect.
@@ -58,10 +54,10 @@ static void survey_devices(struct remote *remote) {
 
 static void survey_waits(struct remote *remote) {
     struct thread *thread;
-    struct system_call call;
+    struct proc_halt halt;
     LIST_FOREACH(thread, &remote->threads.all, link) {
-        if (read_activity(remote, thread, &call) != ACTIVITY_BLOCKED ||
-            !is_fragile_wait(call.number))
+        if (read_activity(remote, thread, &halt) != ACTIVITY_BLOCKED ||
+            !is_fragile_wait(halt.call.number))
             continue;
         // Two are enough to know of one that is not the thread in question.
         struct fragile_wait *waits = remote->caution.fragile_waits;
@@ -153,10 +149,10 @@ enum verdict caution_judge(struct remote *remote, struct thread *thread, bool is
     bool is_wary = now_ns < notes->spared_until_ns || remote->caution.has_leak_checker ||
                    (now_ns < notes->writer_until_ns && has_slept(remote, thread, now_ns)) ||
                    may_disturb_others(remote, thread, is_optional, now_ns);
-    struct system_call call;
-    enum activity activity = read_activity(remote, thread, &call);
+    struct proc_halt halt;
+    enum activity activity = read_activity(remote, thread, &halt);
     if (activity == ACTIVITY_BLOCKED) {
-        if (cut_calls_may_be_partial(&call))
+        if (cut_calls_may_be_partial(&halt.call))
             notes->writer_until_ns = now_ns + WARY_NS;
         return VERDICT_NOT_RUNNING;
     }

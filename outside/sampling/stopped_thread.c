@@ -66,9 +66,9 @@ static void set_registers(pid_t tid, uintptr_t instruction, long number_or_resul
     set.rip = instruction;
     set.orig_rax = (unsigned long)-1;
     set.rax = (unsigned long)number_or_result;
-    unsigned long long *places[CALL_ARGUMENTS] = {&set.rdi, &set.rsi, &set.rdx,
-                                                  &set.r10, &set.r8,  &set.r9};
-    for (size_t i = 0; i < CALL_ARGUMENTS; i++)
+    unsigned long long *places[CALL_ARGUMENT_COUNT] = {&set.rdi, &set.rsi, &set.rdx,
+                                                       &set.r10, &set.r8,  &set.r9};
+    for (size_t i = 0; i < CALL_ARGUMENT_COUNT; i++)
         *places[i] = arguments[i];
     ptrace(PTRACE_SETREGS, tid, NULL, &set);
 }

@@ -11,14 +11,10 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "common/proc.h"
 #include "registers.h"
 
-enum { CAN_STOP_THREADS = ARCH_ELF_MACHINE == EM_X86_64, CALL_ARGUMENTS = 6 };
-
-struct system_call {
-    long number;
-    uintptr_t arguments[CALL_ARGUMENTS];
-};
+enum { CAN_STOP_THREADS = ARCH_ELF_MACHINE == EM_X86_64 };
 
 struct stopped_thread {
     uintptr_t registers[ARCH_REGISTER_COUNT];

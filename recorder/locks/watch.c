@@ -51,7 +51,7 @@ static bool confirm(struct locks *locks, struct lock_notes *notes, struct seen_w
     enum sighting sighting =
         locks_sight(locks, notes, target_cpu_ns_of(locks->stream->target, notes->facts));
     bool is_blocked = sighting == SIGHTING_BLOCKED;
-    if (is_blocked ? locks->room.call >= 0 && !is_futex_call(locks->room.call)
+    if (is_blocked ? locks->room.call.number >= 0 && !is_futex_call(locks->room.call.number)
                    : sighting != SIGHTING_HIDDEN && wait->subject.kind != LOG_WAIT_SPIN_LOCK)
         return false;
     wait->stack = is_blocked
@@ -63,15 +63,15 @@ static bool confirm(struct locks *locks, struct lock_notes *notes, struct seen_w
 static bool is_asleep_on_futex(struct locks *locks, const struct lock_notes *notes) {
     return blocked_stack_peek(&locks->room, locks->stream->target, notes->facts,
                               notes->waits->kept_file - 1) &&
-           is_futex_call(locks->room.call);
+           is_futex_call(locks->room.call.number);
 }
 
 // libc's other waits have a deadline or a set of bits, or expect another value.
 static bool is_asleep_on_lock(struct locks *locks, const struct lock_notes *notes) {
     const struct blocked_stack *room = &locks->room;
     return is_asleep_on_futex(locks, notes) &&
-           ((int)room->arguments[1] & FUTEX_CMD_MASK) == FUTEX_WAIT &&
-           (uint32_t)room->arguments[2] == FUTEX_CONTENDED && room->arguments[3] == 0;
+           ((int)room->call.arguments[1] & FUTEX_CMD_MASK) == FUTEX_WAIT &&
+           (uint32_t)room->call.arguments[2] == FUTEX_CONTENDED && room->call.arguments[3] == 0;
 }
 
 static void look_for_libc_lock(struct locks *locks, struct lock_notes *notes,
@@ -86,7 +86,7 @@ static void look_for_libc_lock(struct locks *locks, struct lock_notes *notes,
     uintptr_t caller;
     if (!is_asleep_on_lock(locks, notes) || reported_wait(notes, &caller).start_ns)
         return;
-    struct wait_subject subject = {locks->room.arguments[0], 0, LOG_WAIT_LIBC_LOCK,
+    struct wait_subject subject = {locks->room.call.arguments[0], 0, LOG_WAIT_LIBC_LOCK,
                                    LOG_WAIT_SIGHTED};
     // A brief wait may be over before its stack is copied, and must count all the same.
     bool has_stack = locks_sight(locks, notes, cpu_ns) == SIGHTING_BLOCKED;
@@ -116,7 +116,7 @@ static void look_for_retaking(struct locks *locks, struct lock_notes *notes,
     } else if (!seen->retaking_ns && (seen->is_due || look->checks_holders)) {
         uint64_t cpu_ns = target_cpu_ns_of(locks->stream->target, notes->facts);
         if (cpu_ns != notes->cpu_ns && is_asleep_on_futex(locks, notes) &&
-            locks->room.arguments[0] == seen->mutex)
+            locks->room.call.arguments[0] == seen->mutex)
             seen->retaking_ns = look->now_ns;
         notes->cpu_ns = cpu_ns;
     }

@@ -6,11 +6,7 @@
 #include <sys/types.h>
 
 #include "common/memory_reader.h"
-
-struct system_call {
-    long number; // -1 when unknown
-    uintptr_t arguments[6];
-};
+#include "common/proc.h"
 
 struct awaited {
     enum {

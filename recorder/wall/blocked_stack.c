@@ -23,24 +23,13 @@ int blocked_stack_open(const struct target *target, const struct thread_facts *t
     return open(path, O_RDONLY | O_CLOEXEC);
 }
 
-// The file reads "running", or a call's number and arguments followed by sp and pc.
-static enum sighting read_registers(int descriptor, struct blocked_stack *room,
-                                    uintptr_t *stack_pointer, uintptr_t *program_counter) {
+static enum sighting read_halt(int descriptor, struct proc_halt *halt) {
     char text[256] = "";
     if (descriptor < 0 || pread(descriptor, text, sizeof text - 1, 0) <= 0)
         return SIGHTING_HIDDEN;
-    char *last = strrchr(text, ' ');
-    if (!last)
-        return SIGHTING_RUNNING;
-    *last = '\0';
-    char *next;
-    room->call = strtol(text, &next, 10);
-    for (size_t i = 0; i < CALL_ARGUMENT_COUNT; i++)
-        room->arguments[i] = room->call < 0 ? 0 : (uintptr_t)strtoull(next, &next, 16);
-    const char *before_last = strrchr(text, ' ');
-    *program_counter = strtoul(last + 1, NULL, 16);
-    *stack_pointer = before_last ? strtoul(before_last + 1, NULL, 16) : 0;
-    return *program_counter ? SIGHTING_BLOCKED : SIGHTING_GONE;
+    return !proc_parse_halt(text, halt) ? SIGHTING_RUNNING
+           : halt->program_counter      ? SIGHTING_BLOCKED
+                                        : SIGHTING_GONE;
 }
 
 // `call` is -1 outside system calls, where a thread sleeps only in a fault unless it was stopped.
@@ -89,15 +78,18 @@ static bool make_room(struct blocked_stack *room, size_t bytes) {
 static enum sighting ask_kernel(struct blocked_stack *room, const struct target *target,
                                 const struct thread_facts *thread, int kept, struct leaf *leaf) {
     *leaf = (struct leaf){.known_registers = 1U << ARCH_STACK_POINTER | 1U << ARCH_PROGRAM_COUNTER};
-    uintptr_t *program_counter = &leaf->registers[ARCH_PROGRAM_COUNTER];
+    struct proc_halt halt;
     int descriptor = kept >= 0 ? kept : blocked_stack_open(target, thread);
-    enum sighting sighting =
-        read_registers(descriptor, room, &leaf->registers[ARCH_STACK_POINTER], program_counter);
+    enum sighting sighting = read_halt(descriptor, &halt);
     if (descriptor >= 0 && descriptor != kept)
         close(descriptor);
-    if (sighting == SIGHTING_BLOCKED)
-        room->kernel_work =
-            work_of(target, atomic_load(&thread->tid), room->call, *program_counter);
+    if (sighting != SIGHTING_BLOCKED)
+        return sighting;
+    leaf->registers[ARCH_STACK_POINTER] = halt.stack_pointer;
+    leaf->registers[ARCH_PROGRAM_COUNTER] = halt.program_counter;
+    room->call = halt.call;
+    room->kernel_work =
+        work_of(target, atomic_load(&thread->tid), halt.call.number, halt.program_counter);
     return sighting;
 }
 
@@ -160,11 +152,11 @@ enum sighting blocked_stack_take(struct blocked_stack *room, struct walks *walks
         .known_registers = leaf.known_registers,
     };
     if (room->kernel_work == KERNEL_WORK_UNKNOWN)
-        room->call = -1;
+        room->call.number = -1;
     memcpy(room->capture->registers, leaf.registers, sizeof leaf.registers);
     copy_plan_take(&plan, room->capture);
     room->capture->has_guessed_registers = is_guess;
-    if (room->call == SYS_futex)
-        room->capture->awaited_futex = room->arguments[0];
+    if (room->call.number == SYS_futex)
+        room->capture->awaited_futex = room->call.arguments[0];
     return target_cpu_ns_of(target, thread) == cpu_ns ? SIGHTING_BLOCKED : SIGHTING_RUNNING;
 }

@@ -6,6 +6,7 @@
 #ifndef RECORDER_WALL_BLOCKED_STACK_H
 #define RECORDER_WALL_BLOCKED_STACK_H
 
+#include "common/proc.h"
 #include "recorder/runtimes/detection.h"
 #include "recorder/wall/hidden_stack.h"
 
@@ -16,14 +17,11 @@ enum sighting {
     SIGHTING_GONE,
 };
 
-enum { CALL_ARGUMENT_COUNT = 6 };
-
 // Room to work in. Zeroed, it is ready for use.
 struct blocked_stack {
     struct capture *capture;
     uint32_t kernel_work; // what the thread is blocked in
-    long call;            // the number of that system call, or -1 if there is none or it is unknown
-    uintptr_t arguments[CALL_ARGUMENT_COUNT];
+    struct system_call call;
     size_t capacity_bytes;
     struct thread_labels *labels;
     struct hidden_stack hidden;

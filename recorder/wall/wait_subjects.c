@@ -12,12 +12,6 @@ enum {
 
 void wait_subjects_deinit(struct wait_subjects *self) { subjects_destroy(self->subjects); }
 
-static struct system_call call_in(const struct blocked_stack *room) {
-    struct system_call call = {.number = room->call};
-    memcpy(call.arguments, room->arguments, sizeof call.arguments);
-    return call;
-}
-
 static bool identify(struct wait_subjects *self, const struct system_call *call,
                      const struct thread_facts *thread, uint64_t cpu_ns) {
     const struct target *target = self->table->stream->target;
@@ -30,8 +24,7 @@ static bool identify(struct wait_subjects *self, const struct system_call *call,
 
 bool wait_subjects_identify(struct wait_subjects *self, const struct blocked_stack *room,
                             const struct thread_facts *thread, uint64_t cpu_ns) {
-    struct system_call call = call_in(room);
-    return identify(self, &call, thread, cpu_ns);
+    return identify(self, &room->call, thread, cpu_ns);
 }
 
 static struct named_subject find_name(struct wait_subjects *self, struct subject_notes *notes,
@@ -52,7 +45,7 @@ static uint32_t extend(struct wait_subjects *self, uint32_t stack, const char *t
 uint32_t wait_subjects_add(struct wait_subjects *self, struct subject_notes *notes,
                            const struct blocked_stack *room, uint32_t stack) {
     *notes = (struct subject_notes){
-        .call = call_in(room), .fingerprint = self->fingerprint, .bare_stack = stack};
+        .call = room->call, .fingerprint = self->fingerprint, .bare_stack = stack};
     return notes->fingerprint ? extend(self, stack, find_name(self, notes, 0).text) : stack;
 }
 
