@@ -19,6 +19,14 @@ def test_every_instruction_has_its_true_stack_without_a_guess(tmp_path):
     assert report["exact"] > 10_000 and report["right_guess"] < report["exact"] / 200
 
 
+def test_a_frame_that_the_code_leaves_in_doubt_is_not_called_proven(tmp_path):
+    program = compile_program("awkward_frames.c", tmp_path / "app", "-s", "-fno-toplevel-reorder",
+                              "-fno-align-functions", "-fno-asynchronous-unwind-tables",
+                              compiler="musl-gcc")
+    report = json.loads(succeed([BUILD / "tests/step-program", program]))
+    assert report["wrong_certain"] == report["cut_short"] == 0 < report["exact"]
+
+
 @pytest.mark.needs("perf-events")
 def test_both_threads_of_a_static_program_are_whole(tmp_path):
     succeed([RUN, "-o", tmp_path / "log", tour(tmp_path, "-static"), 2000])

@@ -2,7 +2,10 @@
 //
 // Only one thing can lead a path astray: a call that never returns, behind which the next function
 // begins. That function's return finds the stack pointer where the call has left it, and its own
-// calls find it misaligned. So either shows such a path for what it is.
+// calls find it misaligned. So either shows such a path for what it is. If more of the same
+// function follows instead, the call's arguments are still on the stack at the next branch.
+#include <sys/param.h>
+
 #include "unwind/arch/code.h"
 #include "unwind/arch/x86/path.h"
 
@@ -14,6 +17,9 @@ enum {
     PROLOGUE_REACH_BYTES = 768,
     SWITCH_REACH_BYTES = 32,
 
+    // Decoding from any byte falls in step with the true instructions well within this.
+    LEAD_IN_BYTES = 128,
+
     REGISTER_RBX = 3,
     REGISTER_R12 = 12,
 };
@@ -24,6 +30,7 @@ struct search {
     size_t pending_count, steps;
     uint8_t seen_targets[TARGET_BITS / 8];
     uintptr_t start, goal; // without a goal, a path must reach a return
+    int64_t highest_sp;    // that any path has reached
 };
 
 static void defer(struct search *search, struct path path, uintptr_t target) {
@@ -34,6 +41,14 @@ static void defer(struct search *search, struct path path, uintptr_t target) {
     *seen |= (uint8_t)(1U << target % 8);
     path.address = target;
     search->pending[search->pending_count++] = path;
+}
+
+// Unlike path_fetch, this takes no call for a push.
+static bool fetch(struct search *search, struct path *path, struct instruction *in) {
+    struct cursor code = code_window_at(&search->window, path->address);
+    bool is_valid = decode_instruction(&code, in);
+    path->address += in->size;
+    return is_valid;
 }
 
 static bool is_preserved(unsigned number) {
@@ -53,12 +68,13 @@ static bool is_above_calls(const struct path *path) {
 // True when the path has got to where it must.
 static bool follow(struct search *search, struct path *path) {
     struct instruction in;
-    bool is_in_epilogue = false;
+    bool is_in_epilogue = false, has_arguments = false;
     while (path->sp.base == FROM_SP && !(search->goal && path->sp.offset > 0)) {
+        search->highest_sp = MAX(search->highest_sp, path->sp.offset);
+        has_arguments &= path->sp.offset < path->sp_at_call.offset;
         if (search->goal && path->address == search->goal)
             return true;
-        if (++search->steps > MAX_INSTRUCTIONS || !path_fetch(&search->window, path, &in) ||
-            is_trap(&in))
+        if (++search->steps > MAX_INSTRUCTIONS || !fetch(search, path, &in) || is_trap(&in))
             return false;
         if (is_return(&in) || instruction_jumps_indirectly(&in)) {
             // Any other jump may be that of a switch.
@@ -66,14 +82,20 @@ static bool follow(struct search *search, struct path *path) {
             return leaves && !search->goal && is_above_calls(path);
         }
         if (instruction_jumps(&in) || instruction_branches(&in)) {
+            if (has_arguments)
+                return false;
             defer(search, *path, path->address + (uintptr_t)in.immediate);
             if (instruction_jumps(&in))
                 return false;
         } else if (is_call(&in)) {
-            if (search->goal && !is_aligned_for_call(path))
+            // Such a call fetches its own address, or never returns from the function behind it.
+            bool calls_next = in.opcode == 0xe8 && in.immediate == 0;
+            if ((calls_next && path->address != search->goal) ||
+                (search->goal && !is_aligned_for_call(path)))
                 return false;
             if (is_above_calls(path))
                 path->sp_at_call = path->sp;
+            has_arguments = true;
             is_in_epilogue = false;
         } else {
             is_in_epilogue |= (in.opcode & ~7) == 0x58 && is_preserved(in.reg);
@@ -100,20 +122,31 @@ static struct path path_from(uintptr_t address) {
     return (struct path){.address = address, .sp = {FROM_SP, 0}, .fp = FIRST_FP};
 }
 
+// Whether the code from this path on runs through `pointer` to an indirect jump, in one frame.
+static bool dispatches_through(struct search *search, struct path *path, uintptr_t pointer) {
+    struct instruction in;
+    bool has_passed = false;
+    while (path->address < pointer + SWITCH_REACH_BYTES) {
+        has_passed |= path->address == pointer && is_same(path->sp, (struct value){FROM_SP, 0});
+        if (!fetch(search, path, &in))
+            return false;
+        if (changes_flow(&in))
+            return has_passed && instruction_jumps_indirectly(&in);
+        path_apply(path, &in);
+    }
+    return false;
+}
+
 // The jump of a switch hides its cases. But the `ja` before it leads to the default, in the same
 // frame.
 static bool explore_default(struct search *search, uintptr_t pointer, struct path *path) {
     for (uintptr_t branch = pointer - 1; branch > pointer - SWITCH_REACH_BYTES; branch--) {
         struct instruction in;
         *path = path_from(branch);
-        if (!path_fetch(&search->window, path, &in) ||
-            (in.opcode != 0x77 && in.opcode != (OPCODE_0F | 0x87)))
+        if (!fetch(search, path, &in) || (in.opcode != 0x77 && in.opcode != (OPCODE_0F | 0x87)))
             continue;
         uintptr_t target = path->address + (uintptr_t)in.immediate;
-        while (path->address < pointer && path_fetch(&search->window, path, &in) &&
-               !changes_flow(&in))
-            path_apply(path, &in);
-        if (path->address == pointer && is_same(path->sp, (struct value){FROM_SP, 0})) {
+        if (dispatches_through(search, path, pointer)) {
             *path = path_from(target);
             return explore(search, path);
         }
@@ -122,27 +155,44 @@ static bool explore_default(struct search *search, uintptr_t pointer, struct pat
 }
 
 // A push, or `sub $n, %rsp`.
-static bool may_begin_prologue(struct search *search, uintptr_t address) {
-    struct cursor code = code_window_at(&search->window, address);
+static bool may_begin_prologue(const struct instruction *in) {
+    return ((in->opcode & ~7) == 0x50 && in->size <= 2) ||
+           ((in->opcode == 0x81 || in->opcode == 0x83) && in->is_wide && in->reg == 5 &&
+            !in->is_in_memory && in->base == REGISTER_RSP);
+}
+
+// Steps over one instruction, or over a byte that begins none. True for the first push or `sub`
+// since the last call, jump or return, as any later one is only a part of a prologue.
+static bool pass_entry(struct search *search, struct path *sweep, bool *is_in_frame) {
     struct instruction in;
-    return decode_instruction(&code, &in) &&
-           (((in.opcode & ~7) == 0x50 && in.size <= 2) ||
-            ((in.opcode == 0x81 || in.opcode == 0x83) && in.is_wide && in.reg == 5 &&
-             !in.is_in_memory && in.base == REGISTER_RSP));
+    uintptr_t address = sweep->address;
+    if (!fetch(search, sweep, &in)) {
+        sweep->address = address + 1;
+        return false;
+    }
+    bool is_entry = !*is_in_frame && may_begin_prologue(&in);
+    *is_in_frame = (*is_in_frame || is_entry) && !is_trap(&in) &&
+                   (!changes_flow(&in) || instruction_branches(&in));
+    return is_entry;
 }
 
 // For a function that never returns, such as the first of a thread. Its prologue is the furthest
-// one that leads here, since any later push is only a part of it.
+// one that leads here. The push of an argument looks like one, but the code ahead takes that off
+// the stack again, and more.
 static struct arch_frame prove_by_prologue(struct search *search, uintptr_t pointer,
                                            bool is_return_address) {
     search->goal = pointer;
     search->steps = 0;
-    for (uintptr_t entry = pointer - PROLOGUE_REACH_BYTES; entry <= pointer; entry++) {
-        struct path path = path_from(entry);
-        if (!may_begin_prologue(search, entry) || !explore(search, &path) ||
-            (is_return_address && !is_aligned_for_call(&path)))
+    struct path sweep = path_from(pointer - PROLOGUE_REACH_BYTES - LEAD_IN_BYTES);
+    for (bool is_in_frame = false;
+         pointer - sweep.address <= PROLOGUE_REACH_BYTES + LEAD_IN_BYTES;) {
+        struct path path = path_from(sweep.address);
+        if (!pass_entry(search, &sweep, &is_in_frame) ||
+            pointer - path.address > PROLOGUE_REACH_BYTES || !explore(search, &path))
             continue;
         int64_t depth = -path.sp.offset;
+        if (depth < search->highest_sp || (is_return_address && !is_aligned_for_call(&path)))
+            continue;
         if (path.spill.base == FROM_SP && path.spill.offset >= path.sp.offset)
             path.fp = (struct value){LOADED_FROM_SP, path.spill.offset + depth};
         struct arch_frame frame = path_frame_at(&path, (struct value){FROM_SP, depth});
@@ -159,6 +209,7 @@ struct arch_frame arch_prove_frame(struct memory_reader memory, uintptr_t pointe
     struct search search;
     code_window_init(&search.window, memory);
     search.steps = search.goal = 0;
+    search.highest_sp = 0;
     struct path path = path_from(pointer);
     if (is_return_address)
         path.sp_at_call = path.sp;

@@ -105,7 +105,7 @@ static void follow_calls(const struct user_regs_struct *before,
     while (depth > 0 && calls[depth - 1].stack_pointer <= now->rsp)
         depth--;
     if (now->rsp == before->rsp - sizeof top && read_child(NULL, &top, now->rsp, sizeof top) &&
-        top - before->rip - 1 < LONGEST_CALL_BYTES && now->rip != top && depth < MOST_DEPTH)
+        top - before->rip - 1 < LONGEST_CALL_BYTES && depth < MOST_DEPTH)
         calls[depth++] = (struct unwind_frame){.address = top, .stack_pointer = before->rsp};
 }
 
