@@ -35,11 +35,13 @@ static uintptr_t own_state(void) {
     return atomic_load_explicit(&this_thread.slot->facts.runtime.state, memory_order_relaxed);
 }
 
-uint64_t glances_take(const struct runtime *runtime) {
-    static uint32_t recording_number;
-    if (recording_number != atomic_load(&recording.number)) // another may not have sent all frees
+uint64_t glances_take(const struct runtime *runtime, uint32_t epoch) {
+    static uint32_t recording_number, last_epoch;
+    // Another recording may not have sent all frees, and no stand-in sees what the loader unmaps.
+    if (recording_number != atomic_load(&recording.number) || epoch != last_epoch)
         glances_forget_blocks();
     recording_number = atomic_load(&recording.number);
+    last_epoch = epoch;
     uintptr_t state = own_state();
     if (!state || atomic_load(watch_for(state)) != state || !runtime->layout.python.allows_glances)
         return 0;

@@ -5,6 +5,7 @@
 // The thread holds the GIL, which keeps its frames alive; see common/runtimes/python/glance.h. It
 // also has the turn, for which every free and every munmap waits. That leaves the thread's state,
 // in which a glance begins: it is watched from a read that has found it in use until its free.
+// The main thread's is never freed, but goes with its library, so any unload ends all watches.
 #ifndef HEAP_GLANCES_H
 #define HEAP_GLANCES_H
 
@@ -16,8 +17,9 @@ void glances_open(void (*expect_free)(uintptr_t block));
 // The next three are for a thread that has the turn, and has been traced to its root through the
 // interpreter's module. So it is in no signal handler, and the module stays loaded.
 
-// A hash of the calling thread's frames, or 0 when they must be read.
-uint64_t glances_take(const struct runtime *runtime);
+// A hash of the calling thread's frames, or 0 when they must be read. `epoch` is that of the
+// trace, which every unload changes.
+uint64_t glances_take(const struct runtime *runtime, uint32_t epoch);
 
 // Straight after a glance that gave a hash, the frames may be read in place with these.
 struct tried_pages *glances_pages(void);

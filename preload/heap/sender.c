@@ -242,7 +242,7 @@ static struct event *reserve_with_trace(enum event_kind kind, size_t bytes,
                                         const struct stack_trace *trace,
                                         const struct runtime *runtime, struct caller *caller) {
     bool has_runtime = runtime && runs_through(trace, runtime->module);
-    uint64_t glance = has_runtime ? glances_take(runtime) : 0;
+    uint64_t glance = has_runtime ? glances_take(runtime, trace->epoch) : 0;
     caller->key = key_of(trace, glance);
     if ((glance || !has_runtime) && is_known(caller->key))
         return sender_reserve(kind, bytes);

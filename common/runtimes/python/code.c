@@ -34,6 +34,8 @@ static void note_table(struct python_reader *reader, struct python_code *code, u
     code->line_table = address + start;
     code->line_table_bytes = (uint32_t)bytes;
     code->fingerprint = hash_number(hash_number(code->fingerprint, address), bytes);
+    if (table)
+        code->fingerprint = hash_number(code->fingerprint, python_hash_of_table(layout, table));
     bytes = bytes < TELLING_TABLE_BYTES ? bytes : TELLING_TABLE_BYTES;
     const uint8_t *entries = table && start + bytes <= piece_bytes
                                  ? table + start

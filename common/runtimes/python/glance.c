@@ -54,10 +54,12 @@ static inline uint64_t hash_string(struct glance *glance, uintptr_t address) {
 static inline uint64_t hash_table(struct glance *glance, uintptr_t address) {
     size_t start = python_offset(glance->layout, PYTHON_BYTES_TEXT);
     const uint8_t *table = peek(glance, address, start);
-    size_t bytes = table ? word_in(table, python_offset(glance->layout, PYTHON_SIZE)) : 0;
+    if (!table)
+        return 0;
+    size_t bytes = word_in(table, python_offset(glance->layout, PYTHON_SIZE));
     return hash_at(glance, address + start,
                    bytes < TELLING_TABLE_BYTES ? bytes : TELLING_TABLE_BYTES) +
-           bytes;
+           bytes + python_hash_of_table(glance->layout, table);
 }
 
 static uint64_t hash_contents(struct glance *glance, const uint8_t *code) {

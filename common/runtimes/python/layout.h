@@ -34,6 +34,7 @@ struct python_layout {
 // Every version counts these from the end of an object's head, in words.
 enum python_word {
     PYTHON_SIZE = 0,
+    PYTHON_BYTES_HASH = 1,
     PYTHON_BYTES_TEXT = 2,
     PYTHON_DICT_KEYS = 2,
     PYTHON_DICT_VALUES = 3,

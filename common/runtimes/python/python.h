@@ -14,7 +14,7 @@ enum { PYTHON_LINE_SETS = 256, PYTHON_LINES_PER_SET = 4 };
 // A code object, as one read found it.
 struct python_code {
     uint64_t read_number;
-    uint64_t fingerprint; // of its addresses, its text and the start of its line table
+    uint64_t fingerprint; // of its addresses, its text, and its line table's hash and start
     uintptr_t address, copies, line_table;
     uint32_t first_line, bytecode_bytes, line_table_bytes;
     struct runtime_text name, file;

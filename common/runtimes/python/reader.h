@@ -4,8 +4,9 @@
 
 #include "common/runtimes/python/python.h"
 
-// So much of a line table tells it from another of the same size, at the same address, for code
-// of the same name at the same place.
+// A line table may take the address of another of the same size, for code of the same name at the
+// same place. From 3.10 on, the compiler leaves a hash of the whole table in its head. A table that
+// has none, as from a .pyc file, is told apart by so much of its start.
 enum { TELLING_TABLE_BYTES = 64 };
 
 enum { FIRST_ENTRY_OWNER = 3, LAST_OWNER = 4, MOST_STEPS = 3 * MOST_RUNTIME_FRAMES };
@@ -45,6 +46,12 @@ uintptr_t python_attribute_of(struct python_reader *reader, uintptr_t object, co
 
 // Compiled code may hold a reference with flags in its low bits.
 static inline uintptr_t python_untagged(uintptr_t reference) { return reference & ~(uintptr_t)3; }
+
+// From the head of a line table. It is -1 until Python has computed it.
+static inline uintptr_t python_hash_of_table(const struct python_layout *layout,
+                                             const uint8_t *table) {
+    return word_in(table, python_offset(layout, PYTHON_BYTES_HASH));
+}
 
 static inline void python_decode_frame(const struct python_layout *layout, const uint8_t *bytes,
                                        struct python_frame *frame) {

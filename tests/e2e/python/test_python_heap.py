@@ -1,11 +1,12 @@
 """Python's frames when every allocation is recorded."""
 
 import re
+from pathlib import Path
 
 import pytest
 
-from harness import Profile, preload, run, succeed, time_in as weight_in
-from pythons import INTERPRETERS, SCRIPTS, WITH_GIL, interpreter
+from harness import Profile, compile_program, preload, run, succeed, time_in as weight_in
+from pythons import INTERPRETERS, SCRIPTS, WITH_GIL, build_flags, interpreter
 
 SCRIPT = SCRIPTS / "allocations.py"
 BIG = 10_000
@@ -30,6 +31,24 @@ def test_code_that_takes_the_place_of_freed_code_has_its_own_allocations(log, na
     assert re.findall(r"(\d+) +(file_\S+) +(made_\w+)", table) == [
         ("80", "file_two:3", "made_bb"), ("60", "file_two:2", "made_bb"),
         ("40", "file_one:2", "made_bb"), ("20", "file_one:2", "made_aa")]
+
+
+def test_a_function_that_is_edited_near_its_end_has_its_new_lines(log):
+    table = play("edited", log, "debian", "pymalloc").dump("--format=lines", "--metric=allocations",
+                                                           "--focus=made")
+    assert re.findall(r"(\d+) +file:(\d+)", table) == [("60", "43"), ("20", "42")]
+
+
+@pytest.mark.conda  # from 3.12 on, it is the thread's state that tells who holds the GIL
+def test_an_interpreter_may_be_unloaded_and_come_back_elsewhere(log, tmp_path):
+    name = "python=3.13"
+    python = interpreter(name)
+    plugin = compile_program("python/reloading.c", tmp_path / "plugin.so", "-shared", "-fPIC",
+                             "-DIS_PLUGIN", *build_flags(python))
+    succeed([compile_program("python/reloading.c", tmp_path / "app"), plugin],
+            env={**environment(log, name, "pymalloc"),
+                 "PYTHONHOME": Path(python).resolve().parents[1]})
+    assert weight_in(Profile(log).stacks("--metric=allocations"), "repeated") > 1000
 
 
 @pytest.mark.parametrize("name", INTERPRETERS)

@@ -26,6 +26,19 @@ def replaced():
             del function
 
 
+def edited():
+    """The two functions differ only in their last line, which is far from their first."""
+    for _ in range(20):
+        for gap in 0, 1:
+            names = {"size": BIG}
+            source = "def made():\n" + " a = size\n" * 40 + "\n" * gap + " return b'x' * size"
+            exec(compile(source, "file", "exec"), names)
+            function = names.pop("made")
+            for _ in range(1 + 2 * gap):
+                function()
+            del function
+
+
 def repeated():
     for _ in range(20_000):
         b"x" * BIG
