@@ -8,6 +8,7 @@
 enum {
     PIECE_BYTES = 4096,
     MOST_SEARCHED_BYTES = 256 << 20,
+    MOST_FUNCTIONS = 1 << 23, // which bounds each loop over them
     // Go's linker puts the build information first, and others put it before Go's plain data.
     INFORMATION_REACH_BYTES = 512 << 10,
 };
@@ -100,7 +101,7 @@ static bool read_module(const struct go_image *image, uint64_t address, struct g
     uint8_t instruction_bytes = cursor_byte(&header), word_bytes = cursor_byte(&header);
     uint64_t count = cursor_unsigned(&header, image->word_bytes);
     if ((magic != MAGIC_OF_1_18 && magic != MAGIC_OF_1_20) || word_bytes != image->word_bytes ||
-        count == 0 || count > INT32_MAX || words[AT_INDEX + 1] != count + 1)
+        count == 0 || count > MOST_FUNCTIONS || words[AT_INDEX + 1] != count + 1)
         return false;
     bool is_new = magic == MAGIC_OF_1_20;
     *tables = (struct go_tables){

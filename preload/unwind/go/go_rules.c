@@ -5,7 +5,7 @@
 
 #include "common/elf/go_search.h"
 
-enum { LONGEST_NAME_BYTES = 32, MOST_CODE_BYTES = 512 };
+enum { LONGEST_NAME_BYTES = 32, MOST_CODE_BYTES = 512, MOST_SEARCHES = 4 };
 
 static size_t read_image(void *context, void *to, uintptr_t from, size_t bytes) {
     const struct layout *layout = context;
@@ -20,7 +20,7 @@ static size_t read_afresh(void *context, void *to, uintptr_t from, size_t bytes)
 }
 
 const struct go_tables *go_module_tables(struct go_module *module, struct layout *layout) {
-    if (!module->is_searched && layout->is_attached) {
+    if (!module->is_found && module->search_count < MOST_SEARCHES && layout->is_attached) {
         struct go_image image = {
             .memory = {read_afresh, layout}, .bias = layout->bias, .word_bytes = WORD_BYTES};
         for (size_t i = 0; i < layout->segment_count; i++) {
@@ -28,8 +28,9 @@ const struct go_tables *go_module_tables(struct go_module *module, struct layout
             go_image_add_segment(&image, segment->p_type, segment->p_flags,
                                  (struct go_part){segment->p_vaddr, segment->p_filesz});
         }
-        module->is_searched = true;
-        module->is_found = go_image_is_go(&image) && go_image_find_tables(&image, &module->tables);
+        bool is_go = go_image_is_go(&image);
+        module->search_count = is_go ? (uint8_t)(module->search_count + 1) : MOST_SEARCHES;
+        module->is_found = is_go && go_image_find_tables(&image, &module->tables);
         module->tables.memory = (struct memory_reader){read_image, layout};
     }
     return module->is_found && layout->is_attached ? &module->tables : NULL;

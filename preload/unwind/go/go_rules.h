@@ -27,10 +27,12 @@ enum go_move {
 // Zeroed, it has not been searched.
 struct go_module {
     struct go_tables tables;
-    bool is_searched, is_found;
+    uint8_t search_count;
+    bool is_found;
 };
 
-// The image's tables, or NULL. They are looked for once, and read while the image is attached.
+// The image's tables, or NULL. They are read while the image is attached. A search that fails is
+// repeated at the next few calls, since the loader may not yet have relocated the image.
 const struct go_tables *go_module_tables(struct go_module *module, struct layout *layout);
 
 // For the instruction at `address`, which is a call's last byte if `is_call`.
