@@ -147,7 +147,8 @@ enum entry_status go_compile_rule(const struct go_tables *tables, uintptr_t addr
     // Go's own traces end at its signal handler, but the kernel's frame leads on.
     if ((function.flags & GO_IS_OUTERMOST) && strcmp(name, "runtime.sigtramp") != 0)
         rule->kind = RULE_ROOT;
-    else if (!strcmp(name, "runtime.asyncPreempt") || !strcmp(name, "runtime.sigpanic"))
+    else if (!strcmp(name, "runtime.asyncPreempt") || !strcmp(name, "runtime.sigpanic") ||
+             !strcmp(name, "runtime.sigpanic0"))
         set_move(rule, GO_INTERRUPTED, 0);
     else if (!is_call && HAS(name, "runtime.sigreturn"))
         set_move(rule, GO_SIGNAL_RETURN, 0);

@@ -5,6 +5,6 @@
 
 void add_stepping_tests(TCase *tests);
 void add_runtime_tests(TCase *tests);
-void add_go_search_tests(TCase *tests);
+void add_go_table_tests(TCase *tests);
 
 #endif

@@ -98,7 +98,7 @@ END_TEST
 void add_code_tests(TCase *tests) {
     add_stepping_tests(tests);
     add_runtime_tests(tests);
-    add_go_search_tests(tests);
+    add_go_table_tests(tests);
     tcase_add_test(tests, each_form_of_instruction_has_its_length);
     tcase_add_test(tests, only_a_whole_call_makes_a_return_address);
     tcase_add_test(tests, a_call_s_number_is_known_only_if_every_path_gives_it);

@@ -1,4 +1,4 @@
-// The search for Go's tables in a loaded image.
+// Go's tables in a loaded image.
 #include <string.h>
 #include <sys/param.h>
 
@@ -55,7 +55,31 @@ START_TEST(go_tables_with_more_functions_than_any_program_are_refused) {
 }
 END_TEST
 
-void add_go_search_tests(TCase *tests) {
+static size_t read_own(void *unused, void *to, uintptr_t from, size_t bytes) {
+    (void)unused;
+    memcpy(to, (const void *)from, bytes);
+    return bytes;
+}
+
+// The signal handler enters it as if the faulting instruction were a return address.
+START_TEST(the_caller_of_the_first_step_of_a_go_panic_is_interrupted) {
+    static const char NAME[] = "runtime.sigpanic0";
+    static const uint8_t NO_FRAME[] = {0, 2, 16, 0};
+    static const uint32_t FUNCTIONS[14] = {0, 16, 16, [8] = 1};
+    const struct go_tables tables = {.memory = {read_own, NULL},
+                                     .names = {(uintptr_t)NAME, sizeof NAME},
+                                     .values = {(uintptr_t)NO_FRAME, sizeof NO_FRAME},
+                                     .functions = {(uintptr_t)FUNCTIONS, sizeof FUNCTIONS},
+                                     .function_count = 1,
+                                     .instruction_bytes = 1};
+    struct rule rule;
+    ck_assert_int_eq(go_compile_rule(&tables, 0, false, &rule), ENTRY_FOUND);
+    ck_assert(rule.kind == RULE_GO && rule.go.move == GO_INTERRUPTED);
+}
+END_TEST
+
+void add_go_table_tests(TCase *tests) {
+    tcase_add_test(tests, the_caller_of_the_first_step_of_a_go_panic_is_interrupted);
     tcase_add_test(tests, go_tables_are_found_once_the_loader_has_relocated_them);
     tcase_add_test(tests, go_tables_with_more_functions_than_any_program_are_refused);
 }
