@@ -111,9 +111,10 @@ static _Noreturn void keep(const struct attachment *self, const struct options *
     signal(SIGCHLD, SIG_DFL);
     setsid();
     prctl(PR_SET_NAME, "prof-keeper"); // so that `killall prof-top` leaves it to clean up
-    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     dup2(self->messages, STDOUT_FILENO);
     dup2(self->messages, STDERR_FILENO);
+    // Last, since `messages` has this number if prof-top was started without input.
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     pid_t keeper = getpid(), recorder = fork();
     if (recorder == 0)
         become_recorder(self, options, pids, keeper);

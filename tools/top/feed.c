@@ -50,8 +50,7 @@ static void start_reader(struct feed *feed, const struct journal *journal) {
     feed->log = reader_open_log("");
     feed->epoch = journal->epoch;
     const struct journal_stream *stream;
-    TAILQ_FOREACH(stream, &journal->streams, in_order)
-    give_definitions(feed, stream);
+    TAILQ_FOREACH(stream, &journal->streams, in_order) { give_definitions(feed, stream); }
 }
 
 void feed_update(struct feed *feed, const struct journal *journal) {

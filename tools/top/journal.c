@@ -99,8 +99,11 @@ static void forget_the_old(struct journal *journal) {
 }
 
 static void see_time(struct journal *journal, const struct fields *fields, uint64_t at_ns) {
-    if (!fields->is_damaged)
-        journal->newest_at_ns = greater(journal->newest_at_ns, at_ns);
+    if (fields->is_damaged)
+        return;
+    journal->newest_at_ns = greater(journal->newest_at_ns, at_ns);
+    if (!journal_has_begun(journal)) // the log has lost its start
+        journal->start_at_ns = at_ns;
 }
 
 static void add_sampled(struct journal_stream *stream, uint64_t weight_ns) {
@@ -110,10 +113,10 @@ static void add_sampled(struct journal_stream *stream, uint64_t weight_ns) {
 static void note_process(struct journal *journal, struct journal_stream *stream,
                          struct fields *fields) {
     field_number(fields); // run_start_unix_ns
-    stream->cpu_read_at_ns = field_ns(fields);
+    stream->start_at_ns = stream->cpu_read_at_ns = field_ns(fields);
     stream->pid = field_id(fields);
-    journal->start_at_ns = lesser(journal->start_at_ns, stream->cpu_read_at_ns);
-    see_time(journal, fields, stream->cpu_read_at_ns);
+    journal->start_at_ns = lesser(journal->start_at_ns, stream->start_at_ns);
+    see_time(journal, fields, stream->start_at_ns);
 }
 
 static void note_process_time(struct journal *journal, struct recent_chunk *chunk,
@@ -122,9 +125,11 @@ static void note_process_time(struct journal *journal, struct recent_chunk *chun
     uint64_t read_at_ns = field_ns(fields), cpu_ns = field_ns(fields);
     field_ns(fields); // profiler_cpu_ns
     field_ns(fields); // startup_cpu_ns
-    cpu_ns = excess(cpu_ns, field_ns(fields));
+    uint64_t loading_ns = field_ns(fields);
     if (fields->is_damaged)
         return;
+    stream->loading_ns = lesser(loading_ns, cpu_ns);
+    cpu_ns -= stream->loading_ns;
     if (chunk->charged_in.end_at_ns == 0)
         chunk->charged_in.start_at_ns = stream->cpu_read_at_ns;
     chunk->charged_in.end_at_ns = stream->cpu_read_at_ns = read_at_ns;
@@ -144,10 +149,11 @@ static void note_child_end(struct journal *journal, const struct journal_stream 
     if (fields->is_damaged || pid == 0 || (status & 0x7f) == 0x7f) // it has only stopped
         return;
     struct journal_stream *stream;
-    TAILQ_FOREACH(stream, &journal->streams, in_order)
-    if (stream->pid == pid && stream != parent && !stream->has_ended &&
-        stream->cpu_read_at_ns <= seen_at_ns)
-        break;
+    TAILQ_FOREACH(stream, &journal->streams, in_order) {
+        if (stream->pid == pid && stream != parent && !stream->has_ended &&
+            stream->cpu_read_at_ns <= seen_at_ns)
+            break;
+    }
     if (!stream)
         return;
     struct recent_chunk end = {.stream = stream};
@@ -229,9 +235,10 @@ void journal_add(struct journal *journal, const struct chunk *chunk) {
 
 bool journal_has_open_stream(const struct journal *journal) {
     const struct journal_stream *stream;
-    TAILQ_FOREACH(stream, &journal->streams, in_order)
-    if (stream->id != 0 && !stream->has_ended)
-        return true;
+    TAILQ_FOREACH(stream, &journal->streams, in_order) {
+        if (stream->id != 0 && !stream->has_ended)
+            return true;
+    }
     return false;
 }
 
@@ -240,9 +247,7 @@ uint64_t journal_not_sampled_ns(const struct journal *journal, struct time_span 
     const struct recent_chunk *chunk;
     STAILQ_FOREACH(chunk, &journal->recent, link) {
         struct time_span in = chunk->charged_in;
-        uint64_t shared_ns =
-            excess(lesser(in.end_at_ns, span.end_at_ns), greater(in.start_at_ns, span.start_at_ns));
-        missing_ns += share_of(shared_ns, excess(in.end_at_ns, in.start_at_ns)) *
+        missing_ns += share_of(shared_ns(in, span), excess(in.end_at_ns, in.start_at_ns)) *
                       ((double)chunk->charged_ns - (double)chunk->sampled_ns);
     }
     return missing_ns <= 0                      ? 0
@@ -250,10 +255,47 @@ uint64_t journal_not_sampled_ns(const struct journal *journal, struct time_span 
                                                 : FIELD_MOST_NS;
 }
 
+struct life {
+    uint32_t pid;
+    struct time_span span;
+    uint64_t loading_ns;
+};
+
+static int compare_lives(const void *left_life, const void *right_life) {
+    const struct life *left = left_life, *right = right_life;
+    int order = COMPARE(left->pid, right->pid);
+    return order ? order : COMPARE(left->span.start_at_ns, right->span.start_at_ns);
+}
+
+// After an exec, the library counts a program that was recorded from outside as loading again. So
+// loading reaches back no further than to the end of the process's previous stream.
+uint64_t journal_loading_ns(const struct journal *journal, struct time_span span) {
+    ARRAY(struct life) lives = {0};
+    const struct journal_stream *stream;
+    TAILQ_FOREACH(stream, &journal->streams, in_order) {
+        if (stream->cpu_read_at_ns >= span.start_at_ns)
+            ARRAY_PUSH(
+                &lives,
+                {stream->pid, {stream->start_at_ns, stream->cpu_read_at_ns}, stream->loading_ns});
+    }
+    ARRAY_SORT(&lives, compare_lives);
+    uint64_t sum_ns = 0;
+    ARRAY_FOR_EACH(life, &lives) {
+        struct time_span loading = {excess(life->span.start_at_ns, life->loading_ns),
+                                    life->span.start_at_ns};
+        if (life > lives.items && life[-1].pid == life->pid)
+            loading.start_at_ns = greater(loading.start_at_ns, life[-1].span.end_at_ns);
+        sum_ns = lesser(sum_ns + shared_ns(loading, span), FIELD_MOST_NS);
+    }
+    free(lives.items);
+    return sum_ns;
+}
+
 bool journal_has_gap(const struct journal *journal, struct time_span span) {
     const struct recent_chunk *chunk;
-    STAILQ_FOREACH(chunk, &journal->recent, link)
-    if (chunk->follows_gap && chunk->at_ns >= span.start_at_ns)
-        return true;
+    STAILQ_FOREACH(chunk, &journal->recent, link) {
+        if (chunk->follows_gap && chunk->at_ns >= span.start_at_ns)
+            return true;
+    }
     return false;
 }

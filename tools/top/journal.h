@@ -10,6 +10,11 @@
 #include "profile/read/chunks.h"
 #include "top/definitions.h"
 
+static inline uint64_t shared_ns(struct time_span one, struct time_span other) {
+    return excess(lesser(one.end_at_ns, other.end_at_ns),
+                  greater(one.start_at_ns, other.start_at_ns));
+}
+
 struct journal_stream {
     LIST_ENTRY(journal_stream) in_bucket;
     TAILQ_ENTRY(journal_stream) in_order; // of their last chunks
@@ -17,8 +22,9 @@ struct journal_stream {
     uint32_t pid, next_sequence;
     uint32_t recent_count; // of its chunks
     bool has_ended;
-    uint64_t cpu_read_at_ns, cpu_ns; // from its last PROCESS_TIME
-    uint64_t sampled_ns;             // the CPU weight of its samples since then
+    uint64_t start_at_ns, loading_ns; // the second is CPU time, and lies before the first
+    uint64_t cpu_read_at_ns, cpu_ns;  // from its last PROCESS_TIME
+    uint64_t sampled_ns;              // the CPU weight of its samples since then
     struct definitions definitions;
 };
 
@@ -44,7 +50,7 @@ struct journal {
     STAILQ_HEAD(, recent_chunk) recent;
     uint32_t stream_count;
     uint64_t recent_bytes, next_serial;
-    uint64_t start_at_ns, newest_at_ns; // the first is UINT64_MAX until a process is known
+    uint64_t start_at_ns, newest_at_ns; // the first is UINT64_MAX until the log has given a time
     uint64_t whole_from_ns;             // samples before this time have been dropped
     unsigned modes;                     // a bit for each enum log_mode that was met
 };
@@ -56,6 +62,10 @@ void journal_clear(struct journal *journal);
 // A chunk of another run empties the journal first.
 void journal_add(struct journal *journal, const struct chunk *chunk);
 
+static inline bool journal_has_begun(const struct journal *journal) {
+    return journal->start_at_ns != UINT64_MAX;
+}
+
 bool journal_has_open_stream(const struct journal *journal);
 
 // Whether the log is known to record other things than time, and no time.
@@ -65,6 +75,9 @@ static inline bool journal_lacks_time(const struct journal *journal) {
 
 // The CPU time in this span that the kernel charged and no sample stands for.
 uint64_t journal_not_sampled_ns(const struct journal *journal, struct time_span span);
+
+// The CPU time in this span that programs spent in exec and the loader.
+uint64_t journal_loading_ns(const struct journal *journal, struct time_span span);
 
 // Whether chunks that reached into this span are missing.
 bool journal_has_gap(const struct journal *journal, struct time_span span);

@@ -62,7 +62,7 @@ static void read_own_log(struct monitor *self) {
     tail_read(&self->tail, &self->journal, LONGEST_READ_NS);
     if (self->tail.phase == PHASE_CATCHING_UP)
         return;
-    bool has_begun = self->journal.start_at_ns != UINT64_MAX;
+    bool has_begun = journal_has_begun(&self->journal);
     if (attachment->state == RECORDER_FAILED || (attachment->state == RECORDER_DONE && !has_begun))
         attachment_fail(attachment);
     if (attachment->state == RECORDER_DONE)
@@ -115,6 +115,7 @@ void monitor_refresh(struct monitor *self) {
                                                                        tail->chunks.read_bytes))),
         .is_recording = journal_has_open_stream(&self->journal),
         .is_wall = self->journal.modes & 1U << LOG_MODE_WALL,
+        .is_cut_short = tail_is_cut_short(tail),
         .has_failed_writer = tail->chunks.has_failed_writer};
     if (tail->phase != PHASE_LIVE && tail->phase != PHASE_ENDED)
         return;

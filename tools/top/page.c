@@ -13,7 +13,7 @@ enum {
     LEAST_COLUMNS_FOR_TIME = 50,
     LEAST_COLUMNS_FOR_PLACE = 66,
     LEAST_ROWS_FOR_BOTH_PANES = 10,
-    MOST_NOTES = 2,
+    MOST_NOTES_ON_A_TERMINAL = 2,
 };
 
 #define NOTED_SHARE 0.2
@@ -87,18 +87,18 @@ static void add_summary(struct page *page, const struct status *status,
              text_percent(snapshot->truncated_ns, weight));
 }
 
-static void add_notes(struct page *page, const struct status *status,
-                      const struct snapshot *snapshot) {
+// The gravest come first.
+static text_array list_notes(const struct status *status, const struct snapshot *snapshot) {
     text_array notes = {0};
+    if (status->has_failed_writer)
+        ARRAY_PUSH(&notes, "the log could not be written in full, so samples may be missing");
+    if (snapshot->has_gap || status->is_cut_short)
+        ARRAY_PUSH(&notes, "a part of the log is damaged or missing");
     for (const char *line = status->remarks; line && *line; line += *line == '\n') {
         size_t length = strcspn(line, "\n");
         ARRAY_PUSH(&notes, text_from_bytes(line, length));
         line += length;
     }
-    if (status->has_failed_writer)
-        ARRAY_PUSH(&notes, "the log could not be written in full, so samples may be missing");
-    if (snapshot->has_gap)
-        ARRAY_PUSH(&notes, "a part of the log is damaged or missing");
     ARRAY_FOR_EACH(notice, &snapshot->source->notices)
         ARRAY_PUSH(&notes, notice->text);
     ARRAY_FOR_EACH(warning, &snapshot->source->warnings)
@@ -110,10 +110,24 @@ static void add_notes(struct page *page, const struct status *status,
     if (share_of(snapshot->unnamed_ns, snapshot->profile.weight) > NOTED_SHARE)
         ARRAY_PUSH(&notes,
                    "rows such as NAME+0x1a40 are code without symbols; Enter shows who calls it");
-    for (uint32_t i = 0; i < notes.count && i < MOST_NOTES; i++)
-        if (rows_left(page) > LEAST_ROWS_FOR_BOTH_PANES)
-            add_line(page, STYLE_PLAIN, "! %s",
-                     shorten_end(notes.items[i], (size_t)excess(page->columns, 2)));
+    return notes;
+}
+
+static void add_notes(struct page *page, const struct status *status,
+                      const struct snapshot *snapshot) {
+    text_array notes = list_notes(status, snapshot);
+    uint64_t count = lesser(notes.count, excess(rows_left(page), LEAST_ROWS_FOR_BOTH_PANES));
+    if (page->is_interactive)
+        count = lesser(count, MOST_NOTES_ON_A_TERMINAL);
+    for (uint32_t i = 0; i < count; i++) {
+        const char *more = i + 1 < count || count == notes.count
+                               ? ""
+                               : text_format(" (and %s more%s)", text_number(notes.count - count),
+                                             page->is_interactive ? "; --once lists them" : "");
+        add_line(page, STYLE_PLAIN, "! %s%s",
+                 shorten_end(notes.items[i], (size_t)excess(page->columns, 2 + strlen(more))),
+                 more);
+    }
     free(notes.items);
 }
 

@@ -18,7 +18,7 @@ struct status {
     const char *remarks; // prof-run's, with a line for each; or NULL
     enum log_phase phase;
     unsigned read_percent;
-    bool is_recording, is_wall, has_failed_writer;
+    bool is_recording, is_wall, is_cut_short, has_failed_writer;
     bool is_attached, may_lack_kernel_time;
 };
 

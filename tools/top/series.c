@@ -27,17 +27,21 @@ static const char *read_time(const char *at, uint64_t *rank) {
     return at;
 }
 
-// The second recording within one second has -2 after its time.
+// The second recording within one second has -2 after its time. Returns the end of that, or NULL.
+static const char *read_number(const char *at, uint64_t *rank) {
+    if (at[0] != '-' || !is_digit(at[1]))
+        return NULL;
+    char *end;
+    *rank += lesser(strtoull(at + 1, &end, 10), MOST_IN_A_SECOND - 1);
+    return end;
+}
+
 static bool read_rank(const struct series *self, const char *name, uint64_t *rank) {
     const char *rest =
         text_starts_with(name, self->before) ? read_time(name + strlen(self->before), rank) : NULL;
-    if (!rest || strcmp(rest, self->after) == 0)
-        return rest != NULL;
-    if (rest[0] != '-' || !is_digit(rest[1]))
-        return false;
-    char *end;
-    *rank += lesser(strtoull(rest + 1, &end, 10), MOST_IN_A_SECOND - 1);
-    return strcmp(end, self->after) == 0;
+    if (rest && strcmp(rest, self->after) != 0)
+        rest = read_number(rest, rank);
+    return rest && strcmp(rest, self->after) == 0;
 }
 
 static void take_pattern(struct series *self, const char *name) {
@@ -58,12 +62,27 @@ static void take_pattern(struct series *self, const char *name) {
     }
 }
 
+// Whether a log's name has the "-2" of a later recording after its time. A pattern such as %t-%p
+// gives a number there too, but no log without it.
+static bool is_numbered(const struct series *self, const char *rest, const char *after_number) {
+    char first[PATH_MAX];
+    int length = (int)(strlen(self->path) - strlen(rest));
+    return snprintf(first, sizeof first, "%.*s%s", length, self->path, after_number) > 0 &&
+           access(first, F_OK) == 0;
+}
+
 static void take_log(struct series *self, const char *name) {
     for (const char *at = name, *rest; *at && !self->has_time; at++) {
         if (!(rest = read_time(at, &self->rank)))
             continue;
         self->has_time = true;
         memcpy(self->before, name, (size_t)(at - name));
+        uint64_t rank = self->rank;
+        const char *after_number = read_number(rest, &rank);
+        if (after_number && is_numbered(self, rest, after_number)) {
+            self->rank = rank;
+            rest = after_number;
+        }
         memcpy(self->after, rest, strlen(rest) + 1);
     }
 }

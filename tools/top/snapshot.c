@@ -13,8 +13,7 @@ struct gatherer {
 static void add_time(struct gatherer *self, uint32_t source_entry, struct time_span time,
                      uint64_t sample_count) {
     struct snapshot *snapshot = self->snapshot;
-    uint64_t weight = excess(lesser(time.end_at_ns, snapshot->span.end_at_ns),
-                             greater(time.start_at_ns, snapshot->span.start_at_ns));
+    uint64_t weight = shared_ns(time, snapshot->span);
     if (weight == 0)
         return;
     uint32_t *index = map_slot(&self->entries, source_entry, 0);
@@ -63,6 +62,12 @@ static void gather_samples(struct gatherer *self, struct profile *source, uint64
     free(last_of_thread);
 }
 
+static void add_without_stack(struct profile *profile, enum entry_kind kind, uint64_t weight) {
+    if (weight > 0)
+        ARRAY_PUSH(&profile->entries,
+                   {.thread = NONE, .stack = NONE, .kind = (uint8_t)kind, .weight = weight});
+}
+
 static void sum_up(struct snapshot *snapshot) {
     ARRAY_FOR_EACH(entry, &snapshot->profile.entries) {
         snapshot->profile.weight += entry->weight;
@@ -73,6 +78,7 @@ static void sum_up(struct snapshot *snapshot) {
         if (profile_leaf_function(&snapshot->profile, own)->kind == FUNCTION_UNNAMED)
             snapshot->unnamed_ns += entry->weight;
         snapshot->truncated_ns += entry->walk_end != LOG_WALK_WHOLE ? entry->weight : 0;
+        snapshot->has_gap |= entry->walk_end == WALK_END_LOG_DAMAGED;
     }
 }
 
@@ -87,11 +93,8 @@ void snapshot_init(struct snapshot *snapshot, struct feed *feed, const struct jo
     struct gatherer gatherer = {.snapshot = snapshot, .excerpt.feed = feed};
     gather_samples(&gatherer, &feed->profile, excess(journal->newest_at_ns, journal->kept_ns),
                    is_live);
-    if (snapshot->not_sampled_ns > 0)
-        ARRAY_PUSH(&profile->entries, {.thread = NONE,
-                                       .stack = NONE,
-                                       .kind = ENTRY_NOT_SAMPLED,
-                                       .weight = snapshot->not_sampled_ns});
+    add_without_stack(profile, ENTRY_NOT_SAMPLED, snapshot->not_sampled_ns);
+    add_without_stack(profile, ENTRY_LOADING, journal_loading_ns(journal, span));
     excerpt_name(&gatherer.excerpt);
     profile->metric = metric_of_time();
     profile->modules = feed->profile.modules;

@@ -7,7 +7,7 @@
 // It borrows from its feed, and is valid until that is next updated. A zeroed one is empty.
 struct snapshot {
     // Has only modules, setups, functions, frames, stacks and entries. An entry's thread is one of
-    // the source's, or NONE for the time that was not sampled.
+    // the source's, or NONE for loading and for the time that was not sampled.
     struct profile profile;
     const struct profile *source;
     struct time_span span;

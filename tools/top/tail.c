@@ -7,8 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/proc.h"
 #include "common/units.h"
+#include "top/targets.h"
 
 enum { FREED_STEP_BYTES = 1 << 20, KEPT_START_BYTES = 4096 };
 
@@ -94,11 +94,15 @@ static bool has_writer_here(const struct tail *tail) {
     struct flock lock = {.l_type = F_WRLCK, .l_start = LOCK_OF_RUN, .l_len = 1};
     if (fcntl(tail->chunks.descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK)
         return true;
-    struct proc_status first;
     return tail->run.pid > 0 && tail->run.pid <= INT32_MAX &&
-           proc_status_of((pid_t)tail->run.pid, &first) &&
-           first.start_ticks == tail->run.pid_start_ticks &&
-           (!first.is_zombie || first.thread_count > 1);
+           target_lives((struct target){(pid_t)tail->run.pid, tail->run.pid_start_ticks});
+}
+
+// A writer that cannot append says so in the first chunk, which has been read long before.
+static bool has_failed_writer(const struct tail *tail) {
+    uint8_t flags;
+    return tail->run.pid && pread(tail->chunks.descriptor, &flags, 1, LOG_AT_FLAGS) == 1 &&
+           (flags & LOG_FLAG_WRITE_FAILED);
 }
 
 static void follow_series(struct tail *tail, struct journal *journal) {
@@ -166,15 +170,15 @@ void tail_read(struct tail *tail, struct journal *journal, uint64_t most_ns) {
     bool has_more = (tail->has_earlier && read_chunks(&tail->earlier_chunks, journal, end_ns)) ||
                     read_chunks(&tail->chunks, journal, end_ns);
     require_log(&tail->chunks);
+    tail->chunks.has_failed_writer |= has_failed_writer(tail);
     if (fstat(tail->chunks.descriptor, &tail->file) != 0)
         fail("cannot read %s: %s", tail->series.path, strerror(errno));
     tail->silent_ns = excess(read_clock(CLOCK_REALTIME), ns_of(tail->file.st_mtim));
-    bool has_begun = journal->start_at_ns != UINT64_MAX;
-    has_writer |= tail->silent_ns < LONGEST_UNSEEN_WRITER_SILENCE_NS &&
-                  (!has_begun || journal_has_open_stream(journal));
+    has_writer |=
+        tail->silent_ns < LONGEST_UNSEEN_WRITER_SILENCE_NS && journal_has_open_stream(journal);
     if (has_more)
         tail->phase = PHASE_CATCHING_UP;
-    else if (!has_begun && (has_writer || tail->file.st_size == 0))
+    else if (!journal_has_begun(journal))
         tail->phase = PHASE_AWAITED;
     else
         tail->phase = has_writer ? PHASE_LIVE : PHASE_ENDED;

@@ -35,6 +35,11 @@ void tail_init(struct tail *tail, const char *name, bool is_private);
 void tail_read(struct tail *tail, struct journal *journal, uint64_t most_ns);
 void tail_deinit(struct tail *tail);
 
+// Whether the log has ended in the middle of a chunk.
+static inline bool tail_is_cut_short(const struct tail *tail) {
+    return tail->phase == PHASE_ENDED && tail->chunks.start < tail->chunks.end;
+}
+
 uint64_t monotonic_ns(void);
 
 #endif

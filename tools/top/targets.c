@@ -15,13 +15,16 @@ target_array targets_find(const char *pids) {
     return targets;
 }
 
+bool target_lives(struct target target) {
+    struct proc_status status;
+    return proc_status_of(target.pid, &status) && status.start_ticks == target.start_ticks &&
+           (!status.is_zombie || status.thread_count > 1);
+}
+
 char *targets_list_living(const target_array *targets) {
     char *list = allocate(targets->count + 1, sizeof ",2147483647"), *end = list;
-    ARRAY_FOR_EACH(target, targets) {
-        struct proc_status status;
-        if (proc_status_of(target->pid, &status) && status.start_ticks == target->start_ticks &&
-            (!status.is_zombie || status.thread_count > 1))
+    ARRAY_FOR_EACH(target, targets)
+        if (target_lives(*target))
             end += sprintf(end, "%s%d", end == list ? "" : ",", (int)target->pid);
-    }
     return list;
 }

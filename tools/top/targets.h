@@ -3,6 +3,7 @@
 #ifndef TOP_TARGETS_H
 #define TOP_TARGETS_H
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "base/memory.h"
@@ -12,6 +13,9 @@ struct target {
     uint64_t start_ticks;
 };
 typedef ARRAY(struct target) target_array;
+
+// Whether any of its threads still runs.
+bool target_lives(struct target target);
 
 // `pids` has commas between them. What is no process is left out, for prof-run to refuse.
 target_array targets_find(const char *pids);

@@ -4,11 +4,17 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
 
 #include "base/shorten.h"
 #include "common/units.h"
+
+// This comes last, since it makes a macro of each capability's name.
+#include <term.h>
+#undef columns
+#undef lines
 
 // An escape that nothing follows within this time is the key itself.
 enum { ESCAPE_DELAY_MS = 50 };
@@ -20,9 +26,19 @@ static struct {
     size_t farewell_bytes;
 } self;
 
-bool terminal_is_usable(void) {
+// A type without a description is taken for an xterm; see terminal_enter.
+static bool can_move_cursor(void) {
     const char *type = getenv("TERM");
-    return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && (!type || strcmp(type, "dumb") != 0);
+    int error;
+    if (setupterm(type, STDOUT_FILENO, &error) != OK)
+        return !type || strcmp(type, "dumb") != 0;
+    bool can_move = tigetstr("cup") != NULL;
+    del_curterm(cur_term);
+    return can_move;
+}
+
+bool terminal_is_usable(void) {
+    return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && can_move_cursor();
 }
 
 static void on_fatal_signal(int number) {
@@ -36,13 +52,29 @@ static void on_fatal_signal(int number) {
     raise(number);
 }
 
+static bool is_fatal(int number) {
+    static const int harmless[] = {SIGCHLD, SIGCONT, SIGTSTP, SIGTTIN, SIGTTOU, SIGURG, SIGWINCH};
+    for (size_t i = 0; i < COUNT_OF(harmless); i++)
+        if (number == harmless[i])
+            return false;
+    struct sigaction action;
+    return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_DFL;
+}
+
 static void catch_fatal_signals(void) {
-    static const int numbers[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGPIPE, SIGALRM, SIGUSR1,
-                                  SIGUSR2, SIGXCPU, SIGABRT, SIGBUS,  SIGSEGV, SIGFPE,  SIGILL};
-    struct sigaction action = {.sa_handler = on_fatal_signal, .sa_flags = (int)SA_RESETHAND}, old;
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        if (sigaction(numbers[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
-            sigaction(numbers[i], &action, NULL);
+    struct sigaction action = {.sa_handler = on_fatal_signal, .sa_flags = (int)SA_RESETHAND};
+    for (int number = 1; number <= SIGRTMAX; number++)
+        if (is_fatal(number))
+            sigaction(number, &action, NULL);
+}
+
+// ncurses would believe these variables rather than the terminal, even after a resize.
+static void forget_exported_size(void) {
+    struct winsize size;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_row == 0 || size.ws_col == 0)
+        return;
+    unsetenv("LINES");
+    unsetenv("COLUMNS");
 }
 
 static void prepare_farewell(void) {
@@ -60,6 +92,7 @@ static void prepare_farewell(void) {
 void terminal_enter(void) {
     tcgetattr(STDOUT_FILENO, &self.modes);
     catch_fatal_signals(); // first, so that ncurses handles only Ctrl-Z and resizing
+    forget_exported_size();
     // A server often lacks the description of a newer terminal, all of which understand xterm's.
     self.screen = newterm(NULL, stdout, stdin);
     if (!self.screen)
@@ -103,6 +136,11 @@ void terminal_show(const struct page *page) {
              at++)
             addch(' ');
     }
+    // The profiled program may print on this terminal too. Were only the changes sent, digits would
+    // land in the wrong rows from then on.
+    mvcur(-1, -1, 0, 0);
+    fflush(stdout); // which mvcur writes to, unlike refresh
+    redrawwin(stdscr);
     refresh();
 }
 

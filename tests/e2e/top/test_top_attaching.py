@@ -102,6 +102,11 @@ def test_a_refusal_is_passed_on(target, scratch):
     assert list(scratch.iterdir()) == []
 
 
+def test_a_refusal_is_passed_on_when_input_is_closed(target):
+    result = run(["sh", "-c", 'exec "$@" <&-', "sh", TOP, "--hz", "many", target.pid])
+    assert result.returncode == 1 and "many" in result.stderr
+
+
 def test_exported_settings_do_not_put_the_recording_off(target):
     table = succeed([TOP, "--window", "200ms", "--clock", "auto", target.pid], timeout=20,
                     env={"PROFILE_START": "1h", "PROFILE_DURATION": "1ms"})

@@ -11,7 +11,7 @@ import pytest
 
 from harness import RUN, TOP, compile_program, record, succeed
 from logs import (BY_ROTATION, MS, PERF, SAMPLE, STACK, SYMBOL, THREAD_TIME, USER, WAITING, Log,
-                  number, rich_log, signed, simple_log)
+                  chunk, number, read_chunks, rich_log, signed, simple_log)
 from logs import record as encode
 from terminals import Terminal
 
@@ -73,6 +73,26 @@ def test_a_log_appears_grows_in_pieces_ends_and_is_replaced(log):
         terminal.shows("again", "7 samples", without=["first"])
         simple_log(log, {"main;in_place": 400, "main;other": 1}, run=3)
         terminal.shows("in_place", "401 samples", without=["again"])
+
+
+def test_a_writer_that_fails_later_is_reported(log):
+    process = Log().process().sample("main;work", 10)
+    _, _, _, opening = next(read_chunks(process.log.chunks[0]))
+    with open_as_writer(log) as file, Terminal([TOP, *FAST, log]) as terminal:
+        append(file, process)
+        terminal.shows("Live", "work", without=["in full"])
+        with open(log, "r+b") as start:
+            start.write(chunk(opening, compress=False, flags=1))
+        terminal.shows("could not be written in full")
+
+
+@pytest.mark.parametrize("names, shown", [(["00", "00-2", "01"], "01"),
+                                          (["00", "00-2", "00-3"], "00-3"),
+                                          (["00-9", "00-77", "01-77", "02-9"], "01-77")])
+def test_a_number_after_the_time_is_told_from_the_rest_of_the_name(tmp_path, names, shown):
+    paths = [simple_log(tmp_path / f"20240101T0000{name}.prof", {"main": 1}) for name in names]
+    with open_as_writer(paths[1]):
+        assert f"T0000{shown}.prof " in succeed([TOP, paths[1].name], cwd=tmp_path)
 
 
 def test_it_follows_a_rotation_and_then_a_new_run(tmp_path):

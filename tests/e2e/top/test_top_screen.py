@@ -1,12 +1,13 @@
 """prof-top's keys and screen, on a terminal device."""
 
+import os
 import re
 import signal
 
 import pytest
 
 from harness import TOP, run, succeed
-from logs import LOST, MS, WAITING, Log, heap_log, simple_log
+from logs import BY_EXEC, LOST, MS, NOTICE, WAITING, Log, heap_log, simple_log
 from terminals import DOWN, END, ENTER, ESCAPE, Terminal
 
 
@@ -78,7 +79,7 @@ def test_a_pause_does_not_hold_the_first_table_back(log):
 
 def test_it_follows_the_size_of_the_terminal(log):
     simple_log(log, {f"main;function_{i:03}": 100 - i for i in range(60)})
-    with Terminal([TOP, log]) as terminal:
+    with Terminal([TOP, log], env={"COLUMNS": "200", "LINES": "90"}) as terminal:
         terminal.shows("where", "function_010", without=["function_059"])
         terminal.press(END).shows("function_059", without=["function_010"])
         terminal.resize(30, 6)
@@ -89,6 +90,21 @@ def test_it_follows_the_size_of_the_terminal(log):
             terminal.resize(*size)
             terminal.press("tt").take_output(0.05)
         terminal.shows("where", "function_000", "function_059")
+
+
+def test_what_another_program_prints_is_painted_over(two_threads):
+    with Terminal([TOP, two_threads]) as terminal:
+        before = terminal.shows("parse", "Tab threads").text()
+        os.write(terminal.device, 8 * b"\r\na line from the server")
+        terminal.shows("from the server", without=["Ended"]).press("\x0c")
+        terminal.until(lambda: terminal.text() == before)
+
+
+def test_a_terminal_that_cannot_move_its_cursor_gets_the_plain_table(tmp_path, two_threads):
+    (tmp_path / "source").write_text("glass|a simple terminal,\n\tam, cols#80, cr=\\r, ind=\\n,\n")
+    succeed(["tic", "-o", tmp_path, tmp_path / "source"])
+    with Terminal([TOP, two_threads], env={"TERM": "glass", "TERMINFO": str(tmp_path)}) as terminal:
+        assert terminal.status() == 0 and "parse" in terminal.text()
 
 
 def test_hostile_and_wide_names_stay_text_in_their_column(log):
@@ -103,7 +119,7 @@ def test_hostile_and_wide_names_stay_text_in_their_column(log):
         assert b"\x1b]0" not in terminal.output and b"\x1b[41m" not in terminal.output
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGRTMIN])
 def test_a_signal_restores_the_terminal(two_threads, number):
     with Terminal([TOP, two_threads], env={"TERM": "unheard-of"}) as terminal:
         assert not terminal.shows("parse").is_restored()
@@ -143,12 +159,50 @@ def test_without_a_terminal_it_prints_the_last_seconds_once(log):
     assert "5.0% lost, 15.0% not sampled" in table
 
 
+def test_the_start_of_programs_counts_once_and_only_in_the_window(log):
+    recording = Log()
+    recording.process(pid=99, start_at=500 * MS).charge([400], loading_ms=400).end()
+    recording.process(start_at=1000 * MS).sample("main;wrapper", 500).charge([500]).end(BY_EXEC)
+    # After a program that was recorded from outside, the library counts that one's time again.
+    recording.process(start_at=1600 * MS).charge([600], loading_ms=600).end()
+    recording.process(pid=101, start_at=2000 * MS).charge([400], loading_ms=400).end()
+    table = succeed([TOP, "--window", "1s", recording.save(log)])
+    assert "1.00 s of CPU time" in table and "0.0% not sampled" in table
+    assert re.search(r"50.0% +500 ms .* \[exec and loader]", table)
+
+
+def test_a_log_that_lacks_its_start_or_its_end_is_shown_with_a_warning(log):
+    recording = Log()
+    process = recording.process()
+    for _ in range(3):
+        process.sample("main;work", 100).flush()
+    recording.save(log)
+    for data in b"".join(recording.chunks[2:]), b"".join(recording.chunks)[:-5]:
+        log.write_bytes(data)
+        os.utime(log, (1, 1))
+        table = succeed([TOP, "--window", "50ms", log])
+        assert "50 samples" in table and "damaged or missing" in table
+
+
+def test_warnings_that_find_no_room_are_counted(log):
+    recording = Log()
+    process = recording.process().sample("main")
+    for word in "first", "second", "third", "fourth":
+        process.add(NOTICE, 0, 0, word)
+    assert "! fourth\n" in succeed([TOP, recording.save(log)])
+    with Terminal([TOP, log]) as terminal:
+        terminal.shows("! first\n! second (and 2 more; --once lists them)\n")
+
+
 def test_bad_input_gets_a_clear_error(tmp_path):
     (tmp_path / "text").write_text("This is no log.\n")
     heap_log(tmp_path / "heap", has_time=False)
+    (tmp_path / "stub").write_bytes((tmp_path / "heap").read_bytes()[:90])
+    os.utime(tmp_path / "stub", (1, 1))
     for words, status, message in [
             (["text"], 1, "is not a libprof log"), (["absent"], 1, "No such file"),
             (["."], 1, "not a regular file"), (["heap"], 1, "holds no CPU time"),
+            (["stub"], 1, "nothing has been recorded"),
             ([], 2, "name one process"), (["--window", "0", "heap"], 2, "takes a time"),
             (["--hz", "99", "heap"], 2, "need a pid"), (["a", "b"], 2, "app.%t.prof"),
             (["%p.%t.prof"], 1, "in place of %p"), (["%t.prof"], 1, "No such file")]:
