@@ -114,7 +114,10 @@ static void note_process(struct journal *journal, struct journal_stream *stream,
                          struct fields *fields) {
     field_number(fields); // run_start_unix_ns
     stream->start_at_ns = stream->cpu_read_at_ns = field_ns(fields);
-    stream->pid = field_id(fields);
+    stream->lineage.pid = field_id(fields);
+    field_id(fields); // parent_pid
+    stream->lineage.key = field_number(fields);
+    stream->reaped_in = (struct time_span){stream->start_at_ns, stream->start_at_ns};
     journal->start_at_ns = lesser(journal->start_at_ns, stream->start_at_ns);
     see_time(journal, fields, stream->start_at_ns);
 }
@@ -140,17 +143,42 @@ static void note_process_time(struct journal *journal, struct recent_chunk *chun
     see_time(journal, fields, read_at_ns);
 }
 
-// A process that was killed wrote no END, but its parent has seen it go.
-static void note_child_end(struct journal *journal, const struct journal_stream *parent,
-                           struct fields *fields) {
-    uint64_t seen_at_ns = field_ns(fields);
-    uint32_t pid = field_id(fields);
-    uint64_t status = field_number(fields);
-    if (fields->is_damaged || pid == 0 || (status & 0x7f) == 0x7f) // it has only stopped
+static void settle_children(struct journal *journal, struct recent_chunk *chunk) {
+    struct journal_stream *stream = chunk->stream;
+    if (chunk->children_ns == 0)
+        chunk->reaped_in.start_at_ns = stream->reaped_in.start_at_ns;
+    chunk->reaped_in.end_at_ns = stream->reaped_in.end_at_ns;
+    chunk->children_ns += children_settle(&journal->children, &stream->lineage);
+}
+
+static void note_children_time(struct journal *journal, struct recent_chunk *chunk,
+                               struct fields *fields) {
+    uint64_t read_at_ns = field_ns(fields), clock_ns = field_ns(fields);
+    uint64_t children_ns = field_ns(fields), counted_ns = field_ns(fields);
+    if (fields->is_damaged)
         return;
+    settle_children(journal, chunk);
+    struct journal_stream *stream = chunk->stream;
+    stream->reaped_in = (struct time_span){stream->reaped_in.end_at_ns, read_at_ns};
+    stream->lineage.total_ns = clock_ns + children_ns;
+    stream->lineage.pending_ns = excess(counted_ns, stream->lineage.counted_ns);
+    stream->lineage.counted_ns += stream->lineage.pending_ns;
+}
+
+static void note_end(struct journal *journal, struct recent_chunk *chunk, struct fields *fields) {
+    see_time(journal, fields, field_ns(fields));
+    uint64_t reason = field_number(fields);
+    settle_children(journal, chunk);
+    if (reason == LOG_END_EXIT || reason == LOG_END_EXEC)
+        children_note_end(&journal->children, &chunk->stream->lineage, reason == LOG_END_EXIT);
+}
+
+// A process that was killed wrote no END, but its parent has seen it go.
+static void end_killed_child(struct journal *journal, const struct journal_stream *parent,
+                             uint32_t pid, uint64_t seen_at_ns) {
     struct journal_stream *stream;
     TAILQ_FOREACH(stream, &journal->streams, in_order) {
-        if (stream->pid == pid && stream != parent && !stream->has_ended &&
+        if (stream->lineage.pid == pid && stream != parent && !stream->has_ended &&
             stream->cpu_read_at_ns <= seen_at_ns)
             break;
     }
@@ -160,7 +188,19 @@ static void note_child_end(struct journal *journal, const struct journal_stream 
     records_append_new(&end.payload, LOG_RECORD_END, stream->cpu_read_at_ns, LOG_END_EXIT,
                        (struct byte_span){0});
     stream->has_ended = true;
+    children_note_end(&journal->children, &stream->lineage, true);
     push_chunk(journal, end);
+}
+
+static void note_child_end(struct journal *journal, const struct journal_stream *parent,
+                           struct fields *fields) {
+    uint64_t seen_at_ns = field_ns(fields);
+    uint32_t pid = field_id(fields);
+    uint64_t status = field_number(fields), cpu_ns = field_ns(fields);
+    if (fields->is_damaged || pid == 0 || (status & 0x7f) == 0x7f) // it has only stopped
+        return;
+    end_killed_child(journal, parent, pid, seen_at_ns);
+    children_note_reaping(&journal->children, pid, cpu_ns);
 }
 
 // Returns whether the reader is to get the record.
@@ -190,10 +230,13 @@ static bool note_record(struct journal *journal, struct recent_chunk *chunk, str
         journal->modes |= 1U << (mode <= LOG_MODE_NO_TIME ? mode : LOG_MODE_CPU);
         return true;
     case LOG_RECORD_END:
-        see_time(journal, fields, field_ns(fields));
+        note_end(journal, chunk, fields);
         return true;
     case LOG_RECORD_PROCESS_TIME:
         note_process_time(journal, chunk, fields);
+        return false;
+    case LOG_RECORD_CHILDREN_TIME:
+        note_children_time(journal, chunk, fields);
         return false;
     case LOG_RECORD_CHILD_END:
         note_child_end(journal, chunk->stream, fields);
@@ -202,7 +245,6 @@ static bool note_record(struct journal *journal, struct recent_chunk *chunk, str
     case LOG_RECORD_LINES:
     case LOG_RECORD_MARKER ... LOG_RECORD_LOST_EVENTS:
     case LOG_RECORD_CONDITIONS:
-    case LOG_RECORD_CHILDREN_TIME:
     case LOG_RECORD_HEAP ... LOG_RECORD_LOST_WAITS:
         return false;
     default:
@@ -242,17 +284,31 @@ bool journal_has_open_stream(const struct journal *journal) {
     return false;
 }
 
+static double share_within(struct time_span span, struct time_span whole) {
+    return share_of(shared_ns(whole, span), excess(whole.end_at_ns, whole.start_at_ns));
+}
+
+static uint64_t rounded_ns(double ns) {
+    return ns <= 0 ? 0 : ns < (double)FIELD_MOST_NS ? (uint64_t)ns : FIELD_MOST_NS;
+}
+
 uint64_t journal_not_sampled_ns(const struct journal *journal, struct time_span span) {
     double missing_ns = 0;
     const struct recent_chunk *chunk;
     STAILQ_FOREACH(chunk, &journal->recent, link) {
-        struct time_span in = chunk->charged_in;
-        missing_ns += share_of(shared_ns(in, span), excess(in.end_at_ns, in.start_at_ns)) *
+        missing_ns += share_within(span, chunk->charged_in) *
                       ((double)chunk->charged_ns - (double)chunk->sampled_ns);
     }
-    return missing_ns <= 0                      ? 0
-           : missing_ns < (double)FIELD_MOST_NS ? (uint64_t)missing_ns
-                                                : FIELD_MOST_NS;
+    return rounded_ns(missing_ns);
+}
+
+uint64_t journal_children_ns(const struct journal *journal, struct time_span span) {
+    double sum_ns = 0;
+    const struct recent_chunk *chunk;
+    STAILQ_FOREACH(chunk, &journal->recent, link) {
+        sum_ns += share_within(span, chunk->reaped_in) * (double)chunk->children_ns;
+    }
+    return rounded_ns(sum_ns);
 }
 
 struct life {
@@ -274,9 +330,9 @@ uint64_t journal_loading_ns(const struct journal *journal, struct time_span span
     const struct journal_stream *stream;
     TAILQ_FOREACH(stream, &journal->streams, in_order) {
         if (stream->cpu_read_at_ns >= span.start_at_ns)
-            ARRAY_PUSH(
-                &lives,
-                {stream->pid, {stream->start_at_ns, stream->cpu_read_at_ns}, stream->loading_ns});
+            ARRAY_PUSH(&lives, {stream->lineage.pid,
+                                {stream->start_at_ns, stream->cpu_read_at_ns},
+                                stream->loading_ns});
     }
     ARRAY_SORT(&lives, compare_lives);
     uint64_t sum_ns = 0;

@@ -8,6 +8,7 @@
 
 #include "profile/model/profile.h"
 #include "profile/read/chunks.h"
+#include "top/children.h"
 #include "top/definitions.h"
 
 static inline uint64_t shared_ns(struct time_span one, struct time_span other) {
@@ -19,12 +20,14 @@ struct journal_stream {
     LIST_ENTRY(journal_stream) in_bucket;
     TAILQ_ENTRY(journal_stream) in_order; // of their last chunks
     uint64_t id;
-    uint32_t pid, next_sequence;
+    uint32_t next_sequence;
     uint32_t recent_count; // of its chunks
     bool has_ended;
     uint64_t start_at_ns, loading_ns; // the second is CPU time, and lies before the first
     uint64_t cpu_read_at_ns, cpu_ns;  // from its last PROCESS_TIME
     uint64_t sampled_ns;              // the CPU weight of its samples since then
+    struct lineage lineage;
+    struct time_span reaped_in; // when it was told of the children's time that is pending
     struct definitions definitions;
 };
 
@@ -37,6 +40,9 @@ struct recent_chunk {
     // What the kernel charged to the process between two readings, and what samples cover of it.
     struct time_span charged_in;
     uint64_t charged_ns, sampled_ns;
+    // The time of children that were never recorded, and when their parent waited for them.
+    struct time_span reaped_in;
+    uint64_t children_ns;
     bool follows_gap;
 };
 
@@ -53,6 +59,7 @@ struct journal {
     uint64_t start_at_ns, newest_at_ns; // the first is UINT64_MAX until the log has given a time
     uint64_t whole_from_ns;             // samples before this time have been dropped
     unsigned modes;                     // a bit for each enum log_mode that was met
+    struct children children;
 };
 
 // The journal must stay in place.
@@ -75,6 +82,9 @@ static inline bool journal_lacks_time(const struct journal *journal) {
 
 // The CPU time in this span that the kernel charged and no sample stands for.
 uint64_t journal_not_sampled_ns(const struct journal *journal, struct time_span span);
+
+// The CPU time of the children that ended in this span and were never recorded.
+uint64_t journal_children_ns(const struct journal *journal, struct time_span span);
 
 // The CPU time in this span that programs spent in exec and the loader.
 uint64_t journal_loading_ns(const struct journal *journal, struct time_span span);

@@ -103,8 +103,10 @@ static text_array list_notes(const struct status *status, const struct snapshot 
         ARRAY_PUSH(&notes, notice->text);
     ARRAY_FOR_EACH(warning, &snapshot->source->warnings)
         ARRAY_PUSH(&notes, *warning);
+    if (share_of(snapshot->children_ns, snapshot->cpu_ns) > NOTED_SHARE)
+        ARRAY_PUSH(&notes, "[not sampled] includes child processes that were never recorded");
     if (status->may_lack_kernel_time &&
-        share_of(snapshot->not_sampled_ns, snapshot->cpu_ns) > NOTED_SHARE)
+        share_of(snapshot->not_sampled_ns - snapshot->children_ns, snapshot->cpu_ns) > NOTED_SHARE)
         ARRAY_PUSH(&notes,
                    "[not sampled] may be time in the kernel; sudo or --clock timer shows it");
     if (share_of(snapshot->unnamed_ns, snapshot->profile.weight) > NOTED_SHARE)

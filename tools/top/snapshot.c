@@ -86,10 +86,11 @@ void snapshot_init(struct snapshot *snapshot, struct feed *feed, const struct jo
                    struct time_span span, bool is_live) {
     struct profile *profile = &snapshot->profile;
     *snapshot = (struct snapshot){
-        .source = &feed->profile,
-        .span = span,
-        .not_sampled_ns = journal_lacks_time(journal) ? 0 : journal_not_sampled_ns(journal, span),
-        .has_gap = journal_has_gap(journal, span)};
+        .source = &feed->profile, .span = span, .has_gap = journal_has_gap(journal, span)};
+    if (!journal_lacks_time(journal)) {
+        snapshot->children_ns = journal_children_ns(journal, span);
+        snapshot->not_sampled_ns = journal_not_sampled_ns(journal, span) + snapshot->children_ns;
+    }
     struct gatherer gatherer = {.snapshot = snapshot, .excerpt.feed = feed};
     gather_samples(&gatherer, &feed->profile, excess(journal->newest_at_ns, journal->kept_ns),
                    is_live);

@@ -14,6 +14,7 @@ struct snapshot {
     uint64_t sample_count;
     uint64_t cpu_ns, waiting_ns; // these two make up all of the weight
     uint64_t lost_ns, not_sampled_ns, truncated_ns, unnamed_ns;
+    uint64_t children_ns; // the part of the time not sampled that is unrecorded children's
     bool has_gap;
 };
 

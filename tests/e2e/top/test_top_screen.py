@@ -7,7 +7,8 @@ import signal
 import pytest
 
 from harness import TOP, run, succeed
-from logs import BY_EXEC, LOST, MS, NOTICE, WAITING, Log, heap_log, simple_log
+from logs import (BY_EXEC, CHILD_END, CHILDREN_TIME, LOST, MS, NOTICE, WAITING, Log, heap_log,
+                  simple_log)
 from terminals import DOWN, END, ENTER, ESCAPE, Terminal
 
 
@@ -169,6 +170,31 @@ def test_the_start_of_programs_counts_once_and_only_in_the_window(log):
     table = succeed([TOP, "--window", "1s", recording.save(log)])
     assert "1.00 s of CPU time" in table and "0.0% not sampled" in table
     assert re.search(r"50.0% +500 ms .* \[exec and loader]", table)
+
+
+@pytest.mark.parametrize("ending", ["early", "late", "exec", "killed"])
+def test_only_unrecorded_children_add_to_the_time_that_is_not_sampled(log, ending):
+    recording = Log()
+    parent = recording.process()
+    child = recording.process(pid=101, parent_pid=100).sample("main;work", 500).charge([500])
+    child.add(CHILDREN_TIME, child.now, 500 * MS, 0, 0)
+    if ending == "exec":
+        child.end(BY_EXEC)
+        child = recording.process(pid=101, parent_pid=100, start_at=500 * MS)
+        child.add(CHILDREN_TIME, child.now, 500 * MS, 0, 0)
+    if ending == "killed":
+        child.crash()
+        parent.add(CHILD_END, 600 * MS, 101, signal.SIGKILL, 502 * MS, 1)
+    elif ending != "late":
+        child.end()
+    parent.now = 600 * MS
+    parent.add(CHILDREN_TIME, parent.now, 0, 1002 * MS, 1002 * MS)
+    parent.flush()
+    if ending == "late":
+        child.end()
+    table = succeed([TOP, recording.save(log)])
+    assert "1.00 s of CPU time" in table and "50.0% not sampled" in table
+    assert "! [not sampled] includes child processes" in table
 
 
 def test_a_log_that_lacks_its_start_or_its_end_is_shown_with_a_warning(log):
