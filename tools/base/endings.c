@@ -15,6 +15,8 @@ static size_t length_without_gz(const char *text) {
     return length >= 3 && strcasecmp(text + length - 3, ".gz") == 0 ? length - 3 : length;
 }
 
+bool ending_is_gzip(const char *path) { return path[length_without_gz(path)] != '\0'; }
+
 struct ending ending_of(const char *path) {
     struct ending best = {NULL, 0};
     size_t path_length = length_without_gz(path), best_length = 0;

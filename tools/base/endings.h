@@ -2,6 +2,7 @@
 #ifndef BASE_ENDINGS_H
 #define BASE_ENDINGS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct ending {
@@ -11,6 +12,9 @@ struct ending {
 
 // Of several endings that fit, the longest wins. Each may have a further .gz.
 struct ending ending_of(const char *path);
+
+// Whether the path ends in .gz, in any letter case.
+bool ending_is_gzip(const char *path);
 
 // Ends the program if the path promises a kind of file that is not written here, such as .png.
 // `other_choice` starts the message's list of endings.

@@ -44,7 +44,7 @@ static void on_fatal_signal(int number) {
 }
 
 static void handle_signals(void) {
-    static const int fatal_signals[] = {SIGHUP, SIGINT, SIGTERM};
+    static const int fatal_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU};
     for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
         if (signal(fatal_signals[i], on_fatal_signal) == SIG_IGN)
             signal(fatal_signals[i], SIG_IGN);
@@ -53,7 +53,8 @@ static void handle_signals(void) {
     signal(SIGXFSZ, SIG_IGN);
 }
 
-// Makes a file beside the one that `path` leads to, with the permissions that one has or would get.
+// Makes a file beside the one that `path` leads to, with the owner and mode that it has or would
+// get.
 static int open_temporary(const char *path, const struct stat *existing) {
     if (!existing || !realpath(path, sink.final_path)) {
         errno = ENAMETOOLONG;
@@ -73,6 +74,10 @@ static int open_temporary(const char *path, const struct stat *existing) {
     mode_t mask = umask(0);
     umask(mask);
     fchmod(descriptor, existing ? existing->st_mode & 0777 : 0666 & ~mask);
+    // Only root can keep the owner. Others may at least be able to keep the group.
+    bool keeps_owners = existing && (fchown(descriptor, existing->st_uid, existing->st_gid) == 0 ||
+                                     fchown(descriptor, (uid_t)-1, existing->st_gid) == 0);
+    (void)keeps_owners;
     return descriptor;
 }
 
@@ -82,10 +87,34 @@ bool is_same_file(const char *path, const char *other_path) {
            file.st_ino == other.st_ino;
 }
 
+// The number in a path such as /dev/fd/3, or -1.
+static int descriptor_named(const char *path) {
+    if (strcmp(path, "/dev/stderr") == 0)
+        return STDERR_FILENO;
+    const char *name = text_base_name(path);
+    uint32_t number;
+    bool is_listed = text_starts_with(path, "/dev/fd/") || text_starts_with(path, "/proc/self/fd/");
+    return is_listed && text_parse_rank(name, &number) ? (int)number : -1;
+}
+
+// A link to a file that does not exist yet stays a link. The file is made for a moment, so that the
+// kernel follows the link by its own rules.
+static int open_behind_link(const char *path) {
+    char target[PATH_MAX];
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (descriptor < 0 || close(descriptor) != 0 || !realpath(path, target) || unlink(target) != 0)
+        return -1;
+    return open_temporary(target, NULL);
+}
+
 static int open_path(const char *path) {
+    // Replacing the file behind a descriptor would lose what others have written to it.
+    int named = descriptor_named(path);
+    if (named >= 0)
+        return fcntl(named, F_DUPFD_CLOEXEC, 0);
     struct stat status, standard_output;
     if (stat(path, &status) != 0)
-        return open_temporary(path, NULL);
+        return lstat(path, &status) == 0 ? open_behind_link(path) : open_temporary(path, NULL);
     if (fstat(STDOUT_FILENO, &standard_output) == 0 && status.st_dev == standard_output.st_dev &&
         status.st_ino == standard_output.st_ino)
         return STDOUT_FILENO;

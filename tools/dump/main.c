@@ -1,15 +1,18 @@
 // prof-dump: logs -> recording -> names -> profile -> filters -> one format.
 //
 // Imports run one way: commands -> views, exports -> analysis -> profile -> base -> common.
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "analysis/advice.h"
 #include "analysis/verdict.h"
+#include "base/endings.h"
 #include "base/limits.h"
 #include "base/output.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "dump/inputs.h"
 #include "dump/load.h"
 #include "dump/sides.h"
 #include "profile/read/reader.h"
@@ -54,8 +57,7 @@ static void embed_in_log(const struct options *options, const char *path) {
 // Returns the exit status.
 static int write_output(const struct options *options) {
     const char *path = options->output_path;
-    bool gzip =
-        (options->format->flags & FORMAT_IS_GZIPPED) || (path && text_ends_with(path, ".gz"));
+    bool gzip = (options->format->flags & FORMAT_IS_GZIPPED) || (path && ending_is_gzip(path));
     FILE *out = output_open(path, gzip); // first, so that a bad path costs no waiting
 
     struct profile profile = {0}, base = {0};
@@ -75,6 +77,8 @@ static int write_output(const struct options *options) {
         .is_terminal = !path && isatty(STDOUT_FILENO),
     };
     load_profiles(options, &profile, options->base_logs.count > 0 ? &base : NULL);
+    inputs_protect_sources(path, &options->source_paths, &profile);
+    inputs_protect_sources(path, &options->source_paths, &base);
     quality_init(&quality, &profile);
     advice_add_notes(&profile, &quality);
     if (options->base_logs.count > 0) {
@@ -109,7 +113,19 @@ static int write_output(const struct options *options) {
     return status;
 }
 
+// If stderr is closed, the next file to be opened gets its number, and with it every message. What
+// takes the place of a closed descriptor here can still be neither read nor written.
+static void hold_standard_descriptors(void) {
+    int descriptor;
+    do
+        descriptor = open("/", O_PATH | O_CLOEXEC);
+    while (descriptor >= 0 && descriptor <= STDERR_FILENO);
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
 int main(int argument_count, char **arguments) {
+    hold_standard_descriptors();
     utf8_start();
     struct options options;
     options_init(&options, argument_count, arguments);

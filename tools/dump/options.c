@@ -9,10 +9,10 @@
 
 #include "base/arguments.h"
 #include "base/endings.h"
-#include "base/log_file.h"
 #include "base/output.h"
 #include "base/text.h"
 #include "common/settings/values.h"
+#include "dump/inputs.h"
 
 typedef void option_handler(struct options *options, const char *value);
 
@@ -276,6 +276,29 @@ static _Noreturn void fail_on_word(int code, const char *word) {
     fail_on_option(code, word);
 }
 
+// The option that `text` names, whole or by three letters or more, up to any "=". Or NULL.
+static const struct option_row *row_named(const char *text) {
+    size_t length = strcspn(text, "=");
+    for (const struct option_row *row = option_rows; row < option_rows + COUNT_OF(option_rows);
+         row++)
+        if (strncmp(row->name, text, length) == 0 && (length >= 3 || !row->name[length]))
+            return row;
+    return NULL;
+}
+
+// Returns the value of the option in `word`. As getopt_long reads them, -output=a.html would write
+// the file "utput=a.html", -o=a.html the file "=a.html", and -o --no-source the file "--no-source".
+static const char *intended_value(int code, const char *word, const char *next_word) {
+    bool has_one_dash = word[1] != '-';
+    if (has_one_dash && code != 'h' && row_named(word + 1))
+        fail_usage("%s needs two dashes: write -%s", word, word);
+    if (!optarg)
+        return NULL;
+    if (optarg == next_word && text_starts_with(optarg, "--") && row_named(optarg + 2))
+        fail_usage("%s needs a value before %s", word, optarg);
+    return has_one_dash && optarg == word + 2 && *optarg == '=' ? optarg + 1 : optarg;
+}
+
 static void parse(struct options *options, int argument_count, char **arguments) {
     struct option long_options[COUNT_OF(option_rows) + 1] = {0};
     const char *letters = "-:"; // logs come in their place among the options
@@ -286,29 +309,25 @@ static void parse(struct options *options, int argument_count, char **arguments)
         if (row->letter)
             letters = text_format("%s%c%s", letters, row->letter, row->value_name ? ":" : "");
     }
-    for (int code;
-         (code = getopt_long(argument_count, arguments, letters, long_options, NULL)) != -1;) {
+    for (int code, at = optind;
+         (code = getopt_long(argument_count, arguments, letters, long_options, NULL)) != -1;
+         at = optind) {
         if (code == CODE_OF_LOG) {
             add_log(options, optarg);
             continue;
         }
+        const char *value = intended_value(code, arguments[at], arguments[at + 1]);
         const struct option_row *row = row_of(code);
         if (!row)
             fail_on_word(code, arguments[optind - 1]);
-        row->handle(options, optarg);
+        row->handle(options, value);
         if (row->is_filter)
             options->filter_text =
                 text_format("%s%s--%s %s", options->filter_text, options->filter_text[0] ? " " : "",
-                            row->name, optarg);
+                            row->name, value);
     }
     for (int i = optind; i < argument_count; i++)
         add_log(options, arguments[i]);
-}
-
-static void protect_inputs(const char *output_path, const text_array *inputs) {
-    ARRAY_FOR_EACH(path, inputs)
-        if (is_same_file(output_path, *path))
-            fail_usage("-o %s would overwrite the input %s", output_path, *path);
 }
 
 static void choose_format(struct options *options) {
@@ -348,13 +367,8 @@ void options_init(struct options *options, int argument_count, char **arguments)
         fail_on_sides("there is no log after --vs");
     if (options->logs.count == 0)
         ARRAY_PUSH(&options->logs, "prof.out");
-    if (options->output_path) {
-        protect_inputs(options->output_path, &options->logs);
-        protect_inputs(options->output_path, &options->base_logs);
-        if (looks_like_log(options->output_path))
-            fail_usage("-o %s would overwrite a log; to read it, leave out -o",
-                       options->output_path);
-    }
+    inputs_protect_files(options->output_path, &options->logs, &options->base_logs);
+    bool is_format_named = options->format != NULL;
     choose_format(options);
     if (options->format && (options->format->flags & FORMAT_NEEDS_LOCKS))
         choose_lock_metric(options);
@@ -366,8 +380,11 @@ void options_init(struct options *options, int argument_count, char **arguments)
     if (options->normalize && options->gate.is_set)
         fail_usage("--fail-above checks the total, which --normalize makes equal; leave one out");
     if (options->base_logs.count > 0 && !(options->format->flags & FORMAT_TAKES_DIFF))
-        fail_usage("a comparison works with these formats only: %s",
-                   list_formats(FORMAT_TAKES_DIFF));
+        fail_usage("a comparison works with these formats only: %s%s",
+                   list_formats(FORMAT_TAKES_DIFF),
+                   is_format_named ? ""
+                                   : text_format("; the ending of %s means %s, so add --format",
+                                                 options->output_path, options->format->name));
     if (options->format && (options->format->flags & FORMAT_IS_GZIPPED) && !options->output_path &&
         isatty(STDOUT_FILENO))
         fail_usage("%s is a binary format: name a file with -o", options->format->name);

@@ -3,12 +3,14 @@
 import gzip
 import os
 import resource
+import signal
+import subprocess
 
 import pytest
 
 from dumping import dump, refusal
-from harness import preload
-from logs import simple_log
+from harness import DUMP, preload
+from logs import Log, simple_log
 
 
 @pytest.fixture
@@ -22,10 +24,18 @@ def log(tmp_path):
     ("--pid=x", "whole number"), ("--from=soon", "1.5s"), ("--from=2 --to=1", "later"),
     ("--focus=(", "regular expression"), ("--normalize", "--diff"),
     ("--diff=prof.out --format=asm", "report"), ("--debug-dir=prof.out", "folder"),
-    ("--sysroot=nowhere", "No such file")])
+    ("--sysroot=nowhere", "No such file"), ("-output=a.html", "write --output=a.html"),
+    ("-out a.html", "write --out"), ("prof.out -vs prof.out", "write --vs"),
+    ("-o --no-source", "needs a value"), ("--diff=prof.out -o a.json", "means firefox")])
 def test_wrong_usage_gets_status_2_and_a_hint(log, options, hint):
     message = refusal(2, *options.split(), cwd=log.parent)
     assert hint in message and "--help" in message
+
+
+def test_a_short_option_takes_its_value_in_any_usual_way(log):
+    for words in (["-o=a.txt"], ["-ob.txt"], ["-o", "=c.txt"], ["--output=--no-source"]):
+        assert dump(*words, cwd=log.parent).returncode == 0
+    assert set(os.listdir(log.parent)) == {"a.txt", "b.txt", "=c.txt", "--no-source", "prof.out"}
 
 
 def test_help_and_version_need_no_log(tmp_path):
@@ -35,10 +45,11 @@ def test_help_and_version_need_no_log(tmp_path):
 
 def test_the_ending_picks_the_format_and_the_compression(log):
     folded = dump("--format=folded", cwd=log.parent).stdout
-    for name in ("a.folded", "a.folded.gz", "a.txt"):
+    for name in ("a.folded", "a.folded.gz", "A.FOLDED.GZ", "a.txt"):
         assert dump("-o", name, cwd=log.parent).returncode == 0
     assert (log.parent / "a.folded").read_text() == folded
-    assert gzip.decompress((log.parent / "a.folded.gz").read_bytes()).decode() == folded
+    for name in ("a.folded.gz", "A.FOLDED.GZ"):
+        assert gzip.decompress((log.parent / name).read_bytes()).decode() == folded
     assert (log.parent / "a.txt").read_text().startswith("Quality: ")
 
 
@@ -50,6 +61,66 @@ def test_output_never_overwrites_an_input_or_another_log(log, tmp_path):
     assert "overwrite the input" in refusal(2, "-o", log, "--diff", log, other)
     assert "overwrite a log" in refusal(2, "-o", log, other)
     assert log.read_bytes() == before
+
+
+def test_output_never_overwrites_a_program_or_its_source(tmp_path):
+    (tmp_path / "moved").mkdir()
+    program, source, copy = (tmp_path / name for name in ("app", "app.py", "moved/app.py"))
+    contents = {program: b"\x7fELF\2\1\1", source: b"work()\n", copy: b"work()\n"}
+    for path, content in contents.items():
+        path.write_bytes(content)
+    recorded = Log()
+    process = recorded.process()
+    process.sample([process.runtime_function("work", source, 1)])
+    log = recorded.save(tmp_path / "prof.out")
+    assert "overwrite a program" in refusal(2, "-o", program, log)
+    assert "overwrite the source" in refusal(2, "--format=source", "-o", source, log)
+    assert "overwrite the source" in refusal(2, f"--source-map={tmp_path}={copy.parent}", "-o",
+                                             copy, log)
+    assert {path: path.read_bytes() for path in contents} == contents
+    assert dump("-o", copy, log).returncode == 0  # without the map, it is only a namesake
+
+
+def test_output_to_a_descriptor_keeps_what_its_file_holds(log, tmp_path):
+    folded = dump("--format=folded", log).stdout
+    with open(tmp_path / "job", "a") as job:
+        print("earlier", file=job, flush=True)
+        dump("--format=folded", "-o", "/dev/stderr", log, stderr=job)
+        dump("--format=folded", "-o", f"/dev/fd/{job.fileno()}", log, pass_fds=[job.fileno()])
+    assert (tmp_path / "job").read_text() == "earlier\n" + 2 * folded
+
+
+def test_output_keeps_a_link_and_the_owner_of_its_file(log, tmp_path):
+    link, target = tmp_path / "latest.txt", tmp_path / "target"
+    link.symlink_to(target.name)
+    refusal(1, "-o", link, "/dev/null")
+    assert not target.exists()
+    dump("-o", link, log)
+    assert link.is_symlink() and "work0" in target.read_text()
+    owner = (1, 1) if os.geteuid() == 0 else (os.geteuid(), os.getegid())
+    os.chown(target, *owner)
+    dump("--format=folded", "-o", link, log)
+    assert target.read_text().startswith("main;")
+    assert (target.stat().st_uid, target.stat().st_gid) == owner
+
+
+def test_a_warning_stays_out_of_the_output_when_stderr_is_closed(log, tmp_path):
+    dump("-o", tmp_path / "out.folded", log, log, preexec_fn=lambda: os.close(2))
+    assert (tmp_path / "out.folded").read_text() == dump("--format=folded", log).stdout
+
+
+@pytest.mark.parametrize("number", [signal.SIGQUIT, signal.SIGXCPU])
+def test_a_fatal_signal_leaves_no_file(tmp_path, number):
+    def prepare():
+        signal.signal(number, signal.SIG_DFL)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+    os.mkfifo(tmp_path / "log")
+    with subprocess.Popen([DUMP, "-o", "out.txt", "log"], cwd=tmp_path,
+                          preexec_fn=prepare) as child:
+        with open(tmp_path / "log", "w"):  # the output is opened before the log
+            child.send_signal(number)
+    assert child.returncode == -number and os.listdir(tmp_path) == ["log"]
 
 
 @pytest.mark.parametrize("name", ["out.folded", "out.folded.gz"])
