@@ -65,7 +65,7 @@ static inline uint64_t hash_table(struct glance *glance, uintptr_t address) {
 static uint64_t hash_contents(struct glance *glance, const uint8_t *code) {
     const struct python_layout *layout = glance->layout;
     uintptr_t file = word_in(code, layout->at.file);
-    if (file != glance->file) {
+    if (!file || file != glance->file) {
         glance->file = file;
         glance->file_hash = hash_string(glance, file);
     }
