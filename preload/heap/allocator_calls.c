@@ -30,8 +30,8 @@
                                               : choose_##name(UNPACK arguments, stratum);    \
     }
 
-// A failure leaves the old block alone, but a size of 0 may free it and return NULL.
-#define RESIZES(name, parameters, arguments, bytes)                                                \
+// A size of 0 may free the old block and return NULL.
+#define RESIZES_IF(failure_keeps_old, name, parameters, arguments, bytes)                          \
     static void *(*next_##name)parameters;                                                         \
     __attribute__((noinline)) static void *choose_##name(UNPACK parameters, size_t stratum,        \
                                                          bool passes) {                            \
@@ -39,7 +39,7 @@
         bool was_held = ledger_may_hold(old) && ledger_remove((uintptr_t)old, true);               \
         KEEP_FRAME_POINTER();                                                                      \
         void *result = next_##name arguments;                                                      \
-        if (was_held && !result && (bytes) > 0)                                                    \
+        if (failure_keeps_old && was_held && !result && (bytes) > 0)                               \
             ledger_restore((uintptr_t)old);                                                        \
         if (choice.interval && result)                                                             \
             ledger_add((uintptr_t)result, bytes, choice);                                          \
@@ -50,6 +50,17 @@
         bool passes = chooser_passes(stratum, bytes);                                              \
         return passes && !ledger_may_hold(old) ? next_##name arguments                             \
                                                : choose_##name(UNPACK arguments, stratum, passes); \
+    }
+
+#define RESIZES(...) RESIZES_IF(true, __VA_ARGS__)
+
+// For a resize whose result is not recorded, so that `block` does not seem to leak.
+#define GIVES_UP(type, name, parameters, arguments, block) \
+    static type(*next_##name) parameters;                  \
+    static type heap_##name parameters {                   \
+        if (ledger_may_hold(block))                        \
+            ledger_remove((uintptr_t)(block), false);      \
+        return next_##name arguments;                      \
     }
 
 #define FREES(name, parameters, arguments)                         \
@@ -73,7 +84,8 @@ static size_t product(size_t count, size_t each) {
     return __builtin_mul_overflow(count, each, &bytes) ? SIZE_MAX : bytes;
 }
 
-// The shapes that the calls have. `a` and `b` are passed on unread.
+// The shapes that the calls have. `a`, `b` and the like are passed on unread. mimalloc's strdup
+// accepts NULL.
 #define SIZE(name) ALLOCATES(void *, name, (size_t n), (n), n, result)
 #define SIZE_A(name) ALLOCATES(void *, name, (size_t n, uintptr_t a), (n, a), n, result)
 #define SIZE_A_B(name) \
@@ -83,17 +95,40 @@ static size_t product(size_t count, size_t each) {
     ALLOCATES(void *, name, (size_t count, size_t n), (count, n), product(count, n), result)
 #define OUT_A_SIZE(name) \
     ALLOCATES(int, name, (void **out, uintptr_t a, size_t n), (out, a, n), n, result ? NULL : *out)
-#define TEXT(name) ALLOCATES(void *, name, (const char *text), (text), strlen(text) + 1, result)
-#define TEXT_SIZE(name) \
-    ALLOCATES(void *, name, (const char *text, size_t n), (text, n), strnlen(text, n) + 1, result)
+#define TEXT(name) \
+    ALLOCATES(void *, name, (const char *text), (text), text ? strlen(text) + 1 : 0, result)
+#define TEXT_SIZE(name)                                              \
+    ALLOCATES(void *, name, (const char *text, size_t n), (text, n), \
+              text ? strnlen(text, n) + 1 : 0, result)
 #define OLD_SIZE(name) RESIZES(name, (void *old, size_t n), (old, n), n)
 #define OLD_SIZE_A(name) RESIZES(name, (void *old, size_t n, uintptr_t a), (old, n, a), n)
 #define OLD_COUNT_SIZE(name) \
     RESIZES(name, (void *old, size_t count, size_t n), (old, count, n), product(count, n))
-#define A_OLD_SIZE(name) RESIZES(name, (uintptr_t a, void *old, size_t n), (a, old, n), n)
+#define OLD_SIZE_OR_FREE(name) RESIZES_IF(false, name, (void *old, size_t n), (old, n), n)
+#define OLD_SIZE_A_B(name) \
+    RESIZES(name, (void *old, size_t n, uintptr_t a, uintptr_t b), (old, n, a, b), n)
+#define OLD_COUNT_SIZE_A(name)                                                          \
+    RESIZES(name, (void *old, size_t count, size_t n, uintptr_t a), (old, count, n, a), \
+            product(count, n))
+#define OLD_COUNT_SIZE_A_B(name)                                                 \
+    RESIZES(name, (void *old, size_t count, size_t n, uintptr_t a, uintptr_t b), \
+            (old, count, n, a, b), product(count, n))
+#define PLACE_A_B(name)                                                          \
+    GIVES_UP(int, name, (void **place, uintptr_t a, uintptr_t b), (place, a, b), \
+             place ? *place : NULL)
 #define OLD(name) FREES(name, (void *old), (old))
 #define OLD_A(name) FREES(name, (void *old, uintptr_t a), (old, a))
 #define OLD_A_B(name) FREES(name, (void *old, uintptr_t a, uintptr_t b), (old, a, b))
+
+// The blocks of a heap that the program names are left out, since one call can free all of them.
+#define IN_HEAP(name, parameters, arguments)                           \
+    GIVES_UP(void *, name, (void *heap, void *old, UNPACK parameters), \
+             (heap, old, UNPACK arguments), old)
+#define HEAP_OLD_A(name) IN_HEAP(name, (uintptr_t a), (a))
+#define HEAP_OLD_A_B(name) IN_HEAP(name, (uintptr_t a, uintptr_t b), (a, b))
+#define HEAP_OLD_A_B_C(name) IN_HEAP(name, (uintptr_t a, uintptr_t b, uintptr_t c), (a, b, c))
+#define HEAP_OLD_A_B_C_D(name) \
+    IN_HEAP(name, (uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d), (a, b, c, d))
 
 // The parts of C++'s mangled names.
 #if __SIZEOF_SIZE_T__ == 8
@@ -119,7 +154,9 @@ static size_t product(size_t count, size_t each) {
     BASIC(X, SIZE, malloc) BASIC(X, SIZE, valloc) BASIC(X, SIZE, pvalloc) BASIC(X, OLD, free) \
     EXTRA(X, OLD, cfree) EXTRA(X, TEXT, strdup) NEW(X, SIZE, new, "") DELETE(X, OLD, delete, "") \
     EXTRA(X, SIZE, mi_malloc) EXTRA(X, SIZE, mi_zalloc) EXTRA(X, SIZE, mi_new) \
-    EXTRA(X, OLD, mi_free) EXTRA(X, OLD, mi_cfree) \
+    EXTRA(X, OLD, mi_free) EXTRA(X, OLD, mi_cfree) EXTRA(X, OLD, mi_free_small) \
+    EXTRA(X, OLD, vfree) EXTRA(X, SIZE, scalable_malloc) EXTRA(X, OLD, scalable_free) \
+    EXTRA(X, OLD, scalable_aligned_free) \
     \
     BASIC(X, COUNT_SIZE, calloc) BASIC(X, OLD_SIZE, realloc) BASIC(X, A_SIZE, memalign) \
     BASIC(X, A_SIZE, aligned_alloc) EXTRA(X, TEXT_SIZE, strndup) EXTRA(X, OLD_A, free_sized) \
@@ -130,16 +167,39 @@ static size_t product(size_t count, size_t each) {
     EXTRA(X, COUNT_SIZE, mi_calloc) EXTRA(X, OLD_SIZE, mi_realloc) \
     EXTRA(X, SIZE_A, mi_malloc_aligned) EXTRA(X, SIZE_A, mi_zalloc_aligned) \
     EXTRA(X, OLD_A, mi_free_size) EXTRA(X, OLD_A, mi_free_aligned) EXTRA(X, OLD_SIZE, mi_rezalloc) \
-    EXTRA(X, OLD_SIZE, reallocf) EXTRA(X, OLD_SIZE, mi_reallocf) \
+    EXTRA(X, OLD_SIZE_OR_FREE, reallocf) EXTRA(X, OLD_SIZE_OR_FREE, mi_reallocf) \
+    EXTRA(X, OLD_SIZE, mi_new_realloc) EXTRA(X, OLD_A, mi_ufree) \
+    EXTRA(X, COUNT_SIZE, scalable_calloc) EXTRA(X, OLD_SIZE, scalable_realloc) \
+    EXTRA(X, SIZE_A, scalable_aligned_malloc) \
     \
     BASIC(X, OUT_A_SIZE, posix_memalign) EXTRA(X, OLD_COUNT_SIZE, reallocarray) \
     EXTRA(X, OLD_A_B, free_aligned_sized) NEW(X, SIZE_A_B, new_aligned_nothrow, ALIGNED NOTHROW) \
     DELETE(X, OLD_A_B, delete_sized_aligned, SIZED ALIGNED) \
     DELETE(X, OLD_A_B, delete_aligned_nothrow, ALIGNED NOTHROW) \
     EXTRA(X, OLD_COUNT_SIZE, mi_reallocn) EXTRA(X, OLD_COUNT_SIZE, mi_recalloc) \
-    EXTRA(X, A_OLD_SIZE, mi_heap_realloc) \
+    EXTRA(X, OLD_COUNT_SIZE, mi_new_reallocn) EXTRA(X, OLD_COUNT_SIZE, mi_reallocarray) \
+    EXTRA(X, PLACE_A_B, reallocarr) EXTRA(X, PLACE_A_B, mi_reallocarr) \
+    EXTRA(X, HEAP_OLD_A, mi_heap_realloc) EXTRA(X, HEAP_OLD_A, mi_heap_reallocf) \
+    EXTRA(X, HEAP_OLD_A, mi_heap_rezalloc) EXTRA(X, HEAP_OLD_A, mi_theap_realloc) \
     EXTRA(X, OLD_SIZE_A, rallocx) EXTRA(X, OLD_A_B, sdallocx) \
-    EXTRA(X, OLD_SIZE_A, mi_realloc_aligned) EXTRA(X, OLD_A_B, mi_free_size_aligned)
+    EXTRA(X, OLD_SIZE_A, mi_realloc_aligned) EXTRA(X, OLD_A_B, mi_free_size_aligned) \
+    EXTRA(X, OLD_SIZE_A, mi_rezalloc_aligned) EXTRA(X, OLD_SIZE_A, scalable_aligned_realloc) \
+    EXTRA(X, OUT_A_SIZE, scalable_posix_memalign) \
+    \
+    EXTRA(X, OLD_SIZE_A_B, mi_realloc_aligned_at) EXTRA(X, OLD_SIZE_A_B, mi_rezalloc_aligned_at) \
+    EXTRA(X, OLD_SIZE_A_B, mi_urealloc) EXTRA(X, OLD_COUNT_SIZE_A, mi_recalloc_aligned) \
+    EXTRA(X, OLD_COUNT_SIZE_A, mi_aligned_recalloc) \
+    EXTRA(X, HEAP_OLD_A_B, mi_heap_reallocn) EXTRA(X, HEAP_OLD_A_B, mi_heap_recalloc) \
+    EXTRA(X, HEAP_OLD_A_B, mi_heap_realloc_aligned) \
+    EXTRA(X, HEAP_OLD_A_B, mi_heap_rezalloc_aligned) \
+    \
+    EXTRA(X, OLD_COUNT_SIZE_A_B, mi_recalloc_aligned_at) \
+    EXTRA(X, OLD_COUNT_SIZE_A_B, mi_aligned_offset_recalloc) \
+    EXTRA(X, HEAP_OLD_A_B_C, mi_heap_realloc_aligned_at) \
+    EXTRA(X, HEAP_OLD_A_B_C, mi_heap_rezalloc_aligned_at) \
+    EXTRA(X, HEAP_OLD_A_B_C, mi_heap_recalloc_aligned) \
+    \
+    EXTRA(X, HEAP_OLD_A_B_C_D, mi_heap_recalloc_aligned_at)
 // clang-format on
 
 #define DEFINE(shape, name, symbol, home) shape(name)

@@ -8,14 +8,16 @@
 #include "sampler/module_tables.h"
 #include "sampler/redirects.h"
 
-enum { MOST_STAND_INS = 96, MOST_ALLOCATORS = 4 };
+enum { MOST_STAND_INS = 128, MOST_ALLOCATORS = 4 };
 
 // Only the one thread that installs writes these. Those for mappings come first.
 static struct redirect redirects[MOST_STAND_INS];
 static const struct link_map *definers[MOST_STAND_INS];
-static size_t count, mapping_count;
+static size_t count, mapping_count, free_index;
 
 // The libraries before libc that define malloc, in order. The first may only pass its calls on.
+// After them come the libraries that do the work for one of those, under names such as
+// scalable_malloc.
 static const struct link_map *allocators[MOST_ALLOCATORS];
 static size_t allocator_count;
 
@@ -47,11 +49,47 @@ static const struct link_map *first_library_with(const char *name) {
     return library_after(exports_first_module(), name);
 }
 
-static void find_allocators(void) {
-    for (const struct link_map *module = first_library_with("malloc");
-         module && !symbol_in(module, "gnu_get_libc_version") && allocator_count < MOST_ALLOCATORS;
-         module = library_after(module, "malloc"))
+static bool is_libc(const struct link_map *module) {
+    return symbol_in(module, "gnu_get_libc_version") != NULL;
+}
+
+static bool is_allocator(const struct link_map *module) {
+    for (size_t i = 0; i < allocator_count; i++)
+        if (allocators[i] == module)
+            return true;
+    return false;
+}
+
+static void add_allocator(const struct link_map *module) {
+    if (!is_allocator(module) && allocator_count < MOST_ALLOCATORS)
         allocators[allocator_count++] = module;
+}
+
+// What a weak import finds may be unloaded later.
+static void find_back_ends(const struct link_map *front) {
+    const size_t suffix_length = strlen("_malloc");
+    struct module_tables tables = module_tables_of(front);
+    for (uint32_t index = module_tables_count(&tables); index-- > 0;) {
+        const ElfW(Sym) *symbol = &tables.symbols[index];
+        if (symbol->st_shndx != SHN_UNDEF || ELF32_ST_BIND(symbol->st_info) != STB_GLOBAL)
+            continue;
+        const char *name = tables.names + symbol->st_name;
+        size_t length = strlen(name);
+        const struct link_map *module =
+            length > suffix_length && strcmp(name + length - suffix_length, "_malloc") == 0
+                ? first_library_with(name)
+                : NULL;
+        if (module && !is_libc(module))
+            add_allocator(module);
+    }
+}
+
+static void find_allocators(void) {
+    for (const struct link_map *module = first_library_with("malloc"); module && !is_libc(module);
+         module = library_after(module, "malloc"))
+        add_allocator(module);
+    for (size_t i = 0; i < allocator_count; i++)
+        find_back_ends(allocators[i]);
 }
 
 // NULL when the function is to be left alone.
@@ -78,7 +116,12 @@ static void take(struct stand_in stand_in) {
         return;
     *stand_in.next = function;
     definers[count] = module;
-    redirects[count++] = (struct redirect){function, stand_in.function, NULL};
+    if (strcmp(stand_in.name, "free") == 0)
+        free_index = count;
+    // Behind another allocator, the function's other name may be the malloc which that one calls.
+    bool is_behind = stand_in.home == IN_ALLOCATOR && module != allocators[0];
+    redirects[count++] =
+        (struct redirect){function, stand_in.function, is_behind ? stand_in.name : NULL};
 }
 
 // Whether an earlier stand-in has the same definer.
@@ -89,26 +132,39 @@ static bool is_repeated(size_t index) {
     return false;
 }
 
-// An allocator's calls to itself and to mmap would count the same memory again. But one that stands
-// behind another may be any library, and free the program's blocks.
-static size_t count_exempt(const struct link_map *module) {
-    for (size_t i = 0; i < allocator_count; i++)
-        if (allocators[i] == module)
-            return i == 0 ? count : mapping_count;
-    return module == exports_own_module() ? count : 0;
+// An allocator's calls to itself and to mmap would count the same memory again. But it may be any
+// library, and free the program's blocks. A free that is seen twice does no harm, except that it
+// would slow down a `delete` which is a call to free.
+static bool is_exempt(const struct link_map *module, size_t index) {
+    if (index < mapping_count)
+        return true;
+    bool is_first = module == allocators[0], has_operators = symbol_in(module, "_ZdlPv") != NULL;
+    if (index == free_index)
+        return is_first && has_operators;
+    return is_first || has_operators || (definers[index] == module && redirects[index].name);
+}
+
+// Returns how many there are.
+static size_t pick(const struct link_map *module, bool exempt, struct redirect *picked) {
+    size_t picked_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (is_exempt(module, i) == exempt)
+            picked[picked_count++] = redirects[i];
+    return picked_count;
 }
 
 static bool redirect_all(void) {
+    static struct redirect picked[MOST_STAND_INS];
     for (size_t i = 0; i < allocator_count; i++)
-        redirects_exempt(allocators[i], redirects, count_exempt(allocators[i]));
+        redirects_exempt(allocators[i], picked, pick(allocators[i], true, picked));
     for (size_t i = 0; i < count; i++)
         if (!is_repeated(i) && !redirects_apply_to_exports(definers[i], redirects, count))
             return false;
-    for (const struct link_map *module = exports_first_module(); module; module = module->l_next) {
-        size_t exempt = count_exempt(module);
-        if (exempt < count)
-            redirects_apply_to_imports(module, redirects + exempt, count - exempt);
-    }
+    for (const struct link_map *module = exports_first_module(); module; module = module->l_next)
+        if (is_allocator(module))
+            redirects_apply_to_imports(module, picked, pick(module, false, picked));
+        else if (module != exports_own_module())
+            redirects_apply_to_imports(module, redirects, count);
     return true;
 }
 

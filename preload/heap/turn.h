@@ -1,7 +1,8 @@
 // The lock under which threads write the heap's events, and the table of sampled blocks with them.
 //
 // A thread waits only while the holder makes progress, or waits for the worker. Once the holder has
-// stood still for too long, nobody waits again until it moves.
+// stood still for too long, nobody waits again until it moves. If its thread has ended, a
+// waiter takes the turn over, and marks the queue as broken.
 #ifndef HEAP_TURN_H
 #define HEAP_TURN_H
 

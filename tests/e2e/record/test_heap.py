@@ -258,6 +258,42 @@ def test_an_allocator_behind_a_shim_counts_once(built, log):
     assert weight_in(Profile(log).stacks("--metric=allocated"), "[mapping]") == 0
 
 
+def play_with(built, log, scene, *libraries):
+    succeed([built("scenes.c"), scene], env={
+        **preload(log, mode="heap"), "LD_PRELOAD": " ".join(map(str, (LIBRARY, *libraries)))})
+    return Profile(log)
+
+
+def test_another_name_for_malloc_behind_a_shim_counts_once(built, log):
+    shim = built("shim.c", "-shared", "-fPIC")
+    profile = play_with(built, log, "figures", shim, "libmimalloc.so.2")
+    assert weight_in(profile.stacks("--metric=allocated"), "churn") == 100_000
+
+
+def test_a_new_that_calls_malloc_behind_a_shim_counts_once(built, log):
+    shim = built("shim.c", "-shared", "-fPIC")
+    succeed([built("operators.cc")], env={
+        **preload(log, mode="heap"), "LD_PRELOAD": f"{LIBRARY} {shim} {ALLOCATORS[0]}"})
+    assert weight_in(Profile(log).stacks("--metric=allocated"), "every_form") == 4095
+
+
+def test_no_way_to_resize_a_block_makes_it_a_leak(built, log):
+    assert by_leaf(play_with(built, log, "rare_resizes", "libmimalloc.so.2"), "leaked") == {
+        "leak": 5}
+
+
+@pytest.mark.parametrize("scene", ["copy_in_library", "copy_of_null"])
+def test_an_allocator_in_two_libraries_that_do_more_makes_no_false_leak(built, log, scene):
+    flags = ("-shared", "-fPIC", "-fno-builtin")
+    profile = play_with(built, log, scene, built("odd_allocator.c", *flags),
+                        built("odd_allocator.c", *flags, "-DBACK_END"))
+    assert by_leaf(profile, "leaked") == {"leak": 5}
+
+
+def test_a_thread_that_ends_amid_a_call_holds_no_other_up(play):
+    assert by_leaf(play("ended_threads"), "leaked")["leak"] == 777
+
+
 def test_the_checking_allocator_of_glibc_works(built, log):
     succeed([built("operators.cc")], env={**preload(log, mode="heap"), "MALLOC_CHECK_": 3,
                                           "LD_PRELOAD": f"{LIBRARY} libc_malloc_debug.so.0"})

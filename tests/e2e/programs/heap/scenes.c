@@ -306,6 +306,68 @@ static void many_stacks(void) {
         branch(path, path);
 }
 
+// These take words, and ignore those that they do not need.
+static void *call(const char *name, const void *a, uintptr_t b, uintptr_t c, uintptr_t d) {
+    void *(*function)(const void *, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t) =
+        dlsym(RTLD_DEFAULT, name);
+    CHECK(function);
+    return used(function(a, b, c, d, 0, 0));
+}
+
+// Needs mimalloc. Each block moves, and has a size of its own so that no address comes back.
+static void rare_resizes(void) {
+    static const char *const names[] = {"mi_new_realloc",        "mi_new_reallocn",
+                                        "mi_reallocarray",       "mi_rezalloc_aligned",
+                                        "mi_realloc_aligned_at", "mi_recalloc_aligned"};
+    size_t bytes = 8;
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        free(call(names[i], keep(bytes *= 2), 100 * KIB, 1, i == 5));
+    CHECK(!call("mi_reallocf", keep(bytes *= 2), PTRDIFF_MAX, 0, 0));
+    void *block = keep(bytes *= 2), *heap = call("mi_heap_new", NULL, 0, 0, 0);
+    call("mi_reallocarr", &block, 100 * KIB, 1, 0);
+    free(block);
+    call("mi_heap_reallocn", heap, (uintptr_t)keep(bytes * 2), 100 * KIB, 1);
+    call("mi_heap_realloc", heap, 0, 200 * KIB, 0);
+    call("mi_heap_destroy", heap, 0, 0, 0);
+    leak(5);
+}
+
+// The next two need odd_allocator.c.
+static void copy_in_library(void) {
+    call("use_a_copy", "some text", 0, 0, 0);
+    leak(5);
+}
+
+static void copy_of_null(void) {
+    CHECK(!call("strdup", NULL, 0, 0, 0));
+    leak(5);
+}
+
+static void exit_thread(int number) {
+    (void)number;
+    pthread_exit(NULL); // NOLINT(bugprone-signal-handler)
+}
+
+static void *map_for_ever(void *has_begun) {
+    while (munmap(MAP(PAGE, PROT_NONE), PAGE) == 0)
+        *(volatile _Atomic int *)has_begun = 1;
+    return NULL;
+}
+
+// A good part of them end while their call is being recorded.
+static void ended_threads(void) {
+    signal(SIGUSR1, exit_thread);
+    for (int i = 0; i < 20; i++) {
+        _Atomic int has_begun = 0;
+        pthread_t thread = start_thread(map_for_ever, (void *)&has_begun);
+        while (!has_begun)
+            usleep(100);
+        CHECK(pthread_kill(thread, SIGUSR1) == 0);
+        result_of(thread);
+    }
+    leak(777);
+}
+
 static void killed(void) {
     pause_ms(400); // by when writes are rare
     memset(keep(64 * MIB), 1, 64 * MIB);
@@ -320,10 +382,12 @@ int main(int count, char **arguments) {
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {SCENE(figures),    SCENE(phases),      SCENE(threads),    SCENE(forks),
-                  SCENE(mappings),   SCENE(pools),       SCENE(labels),     SCENE(pauses),
-                  SCENE(late_start), SCENE(windows),     SCENE(large_heap), SCENE(killed),
-                  SCENE(turns),      SCENE(many_stacks), SCENE(libc_calls), SCENE(bare_thread)};
+    } scenes[] = {
+        SCENE(figures),      SCENE(phases),          SCENE(threads),      SCENE(forks),
+        SCENE(mappings),     SCENE(pools),           SCENE(labels),       SCENE(pauses),
+        SCENE(late_start),   SCENE(windows),         SCENE(large_heap),   SCENE(killed),
+        SCENE(turns),        SCENE(many_stacks),     SCENE(libc_calls),   SCENE(bare_thread),
+        SCENE(rare_resizes), SCENE(copy_in_library), SCENE(copy_of_null), SCENE(ended_threads)};
     for (size_t i = 0; count == 2 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(arguments[1], scenes[i].name) == 0) {
             scenes[i].play();
