@@ -73,6 +73,7 @@ MAPS(mmap64, int64_t)
 
 static __typeof__(&munmap) next_munmap;
 static __typeof__(&mprotect) next_mprotect;
+static __typeof__(&pkey_mprotect) next_pkey_mprotect;
 static __typeof__(&mremap) next_mremap;
 static __typeof__(&brk) next_brk;
 static __typeof__(&sbrk) next_sbrk;
@@ -89,6 +90,14 @@ static int heap_munmap(void *start, size_t bytes) {
 static int heap_mprotect(void *start, size_t bytes, int protection) {
     uint64_t called_ns = call_time_ns();
     int result = next_mprotect(start, bytes, protection);
+    if (result == 0)
+        note_mprotect(start, bytes, protection, called_ns);
+    return result;
+}
+
+static int heap_pkey_mprotect(void *start, size_t bytes, int protection, int key) {
+    uint64_t called_ns = call_time_ns();
+    int result = next_pkey_mprotect(start, bytes, protection, key);
     if (result == 0)
         note_mprotect(start, bytes, protection, called_ns);
     return result;
@@ -130,6 +139,7 @@ void mapping_stand_ins(void (*take)(struct stand_in stand_in)) {
     SHOW(brk);
     SHOW(munmap);
     SHOW(mprotect);
+    SHOW(pkey_mprotect);
     SHOW(mremap);
     SHOW(mmap);
     SHOW(mmap64);
@@ -137,7 +147,7 @@ void mapping_stand_ins(void (*take)(struct stand_in stand_in)) {
 
 bool mappings_are_changed_by(long number) {
     return (number == ARCH_MAP_CALL || number == SYS_munmap || number == SYS_mprotect ||
-            number == SYS_mremap) &&
+            number == SYS_pkey_mprotect || number == SYS_mremap) &&
            ledger_is_open();
 }
 

@@ -9,11 +9,12 @@
 
 // Heap mode's stand-ins for the functions that these hooks go on to. One for a library that stands
 // before us has had the call already.
-static _Atomic(void *) stand_ins[2];
-static const enum next_function STOOD_FOR[2] = {NEXT_munmap, NEXT_mprotect};
+static const enum next_function STOOD_FOR[] = {NEXT_munmap, NEXT_mprotect, NEXT_pkey_mprotect};
+enum { STAND_IN_COUNT = sizeof STOOD_FOR / sizeof *STOOD_FOR };
+static _Atomic(void *) stand_ins[STAND_IN_COUNT];
 
 static void take(struct stand_in stand_in) {
-    for (size_t i = 0; i < 2; i++)
+    for (size_t i = 0; i < STAND_IN_COUNT; i++)
         if (*stand_in.next == next_address(STOOD_FOR[i]))
             atomic_store(&stand_ins[i], stand_in.function);
 }
@@ -26,7 +27,10 @@ static void *destination(enum next_function function, const void *caller) {
         mapping_stand_ins(take);
         atomic_store(&are_known, true);
     }
-    void *stand_in = atomic_load(&stand_ins[function == NEXT_mprotect]);
+    size_t place = 0;
+    while (STOOD_FOR[place] != function)
+        place++;
+    void *stand_in = atomic_load(&stand_ins[place]);
     return stand_in ? stand_in : next_address(function);
 }
 
@@ -46,7 +50,7 @@ EXPORT int mprotect(void *start, size_t bytes, int protection) {
 EXPORT int pkey_mprotect(void *start, size_t bytes, int protection, int key) {
     shared_stacks_before_call(key < 0 ? SYS_mprotect : SYS_pkey_mprotect, (uintptr_t)start, bytes,
                               protection);
-    return NEXT(pkey_mprotect)(start, bytes, protection, key);
+    return DESTINATION(pkey_mprotect)(start, bytes, protection, key);
 }
 
 EXPORT int madvise(void *start, size_t bytes, int advice) {

@@ -7,7 +7,6 @@
 #include "locks/stand_ins.h"
 #include "locks/waiting.h"
 #include "sampler/exports.h"
-#include "sampler/recording_call.h"
 #include "sampler/redirects.h"
 #include "sampler/threads.h"
 
@@ -30,7 +29,6 @@ static void greet_thread(void) { own_thread_find(); }
 
 static void see_thread_off(void) {
     struct wait_event hold;
-    recording_call_before_jump(UINTPTR_MAX); // it may have been cancelled at any instruction
     waiting_before_jump(UINTPTR_MAX);
     if (!holding_end((void *)pthread_self(), LOG_WAIT_JOIN, &hold))
         return;

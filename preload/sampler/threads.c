@@ -10,6 +10,7 @@
 #include "sampler/masks.h"
 #include "sampler/memory_locks.h"
 #include "sampler/presence.h"
+#include "sampler/recording_call.h"
 #include "sampler/signal/handler.h"
 #include "sampler/signal/host_sigprof.h"
 
@@ -215,6 +216,7 @@ void threads_leave(void) {
     struct slot *slot = this_thread.slot;
     if (!slot || !presence_is_active())
         return;
+    recording_call_before_jump(UINTPTR_MAX); // it may have been cancelled at any instruction
     if (atomic_load(&usher))
         atomic_load(&usher)->see_off();
     atomic_store(&slot->refuses_ticks, true);

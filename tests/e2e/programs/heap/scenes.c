@@ -125,7 +125,8 @@ MAPS(map_and_move)
 MAKER(reserve, MAP(bytes, PROT_NONE))
 MAKER(move_break, sbrk((intptr_t)bytes))
 FRAME void commit(void *start, size_t bytes) {
-    CHECK(mprotect(start, bytes, PROT_READ | PROT_WRITE) == 0);
+    CHECK(mprotect(start, bytes - PAGE, PROT_READ | PROT_WRITE) == 0);
+    CHECK(pkey_mprotect((char *)start + bytes - PAGE, PAGE, PROT_READ | PROT_WRITE, -1) == 0);
 }
 FRAME void *move(void *old, size_t old_bytes, size_t bytes) {
     return used(mremap(old, old_bytes, bytes, MREMAP_MAYMOVE));
