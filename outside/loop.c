@@ -188,8 +188,11 @@ bool outside_record(const struct outside_order *order) {
             say("recording from outside needs a /proc that shows this pid namespace; mount one, "
                 "as unshare --mount-proc does");
     }
+    // A list from pgrep may hold a process that has ended since.
+    bool has_target = false;
     for (size_t i = 0; is_ready && i < order->pid_count; i++)
-        is_ready = search_add_named(session, order->pids[i]);
+        has_target |= search_add_named(session, order->pids[i]);
+    is_ready = has_target;
     uint64_t delay_ns = session->settings.start_ns;
     struct schedule schedule = {delay_ns == START_MANUAL ? UINT64_MAX
                                                          : order->run.start_monotonic_ns + delay_ns,

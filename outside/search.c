@@ -1,5 +1,6 @@
 #include "outside/search.h"
 
+#include <stdio.h>
 #include <sys/param.h>
 
 #include "outside/attachment.h"
@@ -121,24 +122,40 @@ uint64_t search_if_due(struct session *session) {
     return MIN(family->due_ns, is_eager(family, now_ns) ? family->glance_ns : UINT64_MAX);
 }
 
+// NULL when it is a process that can have a program. `member` may be NULL.
+static const char *objection_to(struct member *member, pid_t pid) {
+    static char text[96];
+    struct proc_status status;
+    uint64_t process = (uint64_t)pid;
+    if (member)
+        proc_status_number(member->folder.path, "Tgid", 10, &process);
+    if (pid == getppid())
+        snprintf(text, sizeof text, "%d is prof-run itself", (int)pid);
+    else if (!member || !proc_status_in(member->folder.path, &status))
+        snprintf(text, sizeof text, "there is no process %d", (int)pid);
+    else if (!folder_is_alive(&member->folder, &status))
+        snprintf(text, sizeof text, "process %d has ended; it is a zombie", (int)pid);
+    else if (process != (uint64_t)pid)
+        snprintf(text, sizeof text, "%d is a thread; its process is %d", (int)pid, (int)process);
+    else if (!status.is_zombie && !status.is_exiting &&
+             !proc_status_number(member->folder.path, "VmSize", 10, &(uint64_t){0}))
+        snprintf(text, sizeof text, "%d is a thread of the kernel, which has no program to record",
+                 (int)pid);
+    else
+        return NULL;
+    return text;
+}
+
 bool search_add_named(struct session *session, pid_t pid) {
-    struct member *member = family_find(&session->family, pid);
-    struct proc_status status = {.is_zombie = true}; // unread for a pid that is named twice
-    uint64_t process = 0;
-    if (!member && (!(member = family_add(&session->family, pid)) ||
-                    !folder_is_alive(&member->folder, &status))) {
-        if (!session->order->is_beside_preload)
-            say("there is no process %d", (int)pid);
-        return false;
-    }
-    if (proc_status_number(member->folder.path, "Tgid", 10, &process) && process != (uint64_t)pid) {
-        say("%d is a thread; its process is %d", (int)pid, (int)process);
-        return false;
-    }
-    if (!session->order->is_beside_preload && !status.is_zombie &&
-        !proc_status_number(member->folder.path, "VmSize", 10, &(uint64_t){0})) {
-        say("%d is a thread of the kernel, which has no program to record", (int)pid);
-        return false;
-    }
-    return member->is_named = true;
+    if (family_find(&session->family, pid))
+        return true;
+    struct member *member = family_add(&session->family, pid);
+    const char *objection = objection_to(member, pid);
+    if (!objection)
+        return member->is_named = true;
+    if (!session->order->is_beside_preload)
+        say("%s", objection);
+    if (member)
+        family_remove(member);
+    return false;
 }

@@ -22,15 +22,21 @@ bool attach_run(struct outside_order order, int toggle) {
     const int numbers[] = {SIGCHLD, SIGINT, SIGTERM, toggle ? toggle : SIGCHLD};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         sigaddset(&awaited, numbers[i]);
+    struct sigaction on_hangup;
+    sigaction(SIGHUP, NULL, &on_hangup);
+    if (on_hangup.sa_handler != SIG_IGN) // as it is under nohup
+        sigaddset(&awaited, SIGHUP);
     sigprocmask(SIG_SETMASK, &awaited, NULL);
     for (int number = SIGCHLD; recorder.pid > 0; number = sigwaitinfo(&awaited, NULL)) {
         if (toggle && number == toggle)
             recorder_process_toggle(&recorder);
-        else if (number == SIGINT || number == SIGTERM || has_ended(recorder.pid))
+        else if (number == SIGINT || number == SIGTERM || number == SIGHUP ||
+                 has_ended(recorder.pid))
             break;
     }
     // Another Ctrl-C ends prof-run.
     sigaddset(&earlier, SIGPIPE);
+    sigaddset(&earlier, SIGHUP); // which both the terminal and the shell may send
     if (toggle)
         sigaddset(&earlier, toggle);
     while (sigtimedwait(&awaited, NULL, &(struct timespec){0, 0}) > 0) {

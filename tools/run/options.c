@@ -121,16 +121,24 @@ static bool is_set(const char *name, const uint64_t *field_in_scratch) {
            *field_in_scratch > 0;
 }
 
+// Takes what ps, pidof and pgrep print, too.
 static void add_pids(struct options *options, const char *list) {
-    const char *at = list;
+    static const char SPACE[] = " \t\r\n";
+    const char *at = list + strspn(list, SPACE);
     do {
         char *end;
         long pid = isdigit((unsigned char)*at) ? strtol(at, &end, 10) : 0;
-        if (pid <= 0 || pid > INT32_MAX || (*end && !strchr(", \n", *end)))
+        if (pid <= 0 || pid > INT32_MAX || (*end && *end != ',' && !strchr(SPACE, *end)))
             fail_usage("--pid takes process ids with commas between them, not '%s'", list);
         ARRAY_PUSH(&options->pids, (pid_t)pid);
-        at = end + (*end != '\0');
+        at = end + strspn(end, SPACE);
+        at += *at == ',';
+        at += strspn(at, SPACE);
     } while (*at);
+}
+
+static bool is_pid_list(const char *word) {
+    return isdigit((unsigned char)word[0]) && !word[strspn(word, "0123456789,")];
 }
 
 static void check_attaching(const struct options *options) {
@@ -181,8 +189,12 @@ static void parse(struct options *options, int argument_count, char **arguments)
         if (has_flag(row))
             *next++ = (struct option){flag_of(row), need, NULL, FIRST_SETTING + (int)i};
     }
-    for (int code; (code = getopt_long(argument_count, arguments, "+:o:rqhV", flags, NULL)) != -1;)
+    for (int code;
+         (code = getopt_long(argument_count, arguments, "+:o:rqhV", flags, NULL)) != -1;) {
         handle(options, code, arguments[optind - 1]);
+        while (code == PID && optind < argument_count && is_pid_list(arguments[optind]))
+            add_pids(options, arguments[optind++]); // as from --pid $(pidof nginx)
+    }
     if (optind >= argument_count && options->pids.count == 0)
         fail_usage("name a command to profile: prof-run -- ./app");
     options->command = arguments + optind;

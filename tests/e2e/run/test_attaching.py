@@ -184,3 +184,37 @@ def test_a_refusal_names_the_setting(work, tmp_path):
         text = refusal(work, target, "unshare", "--mount", "sh", "-c", script, tmp_path / "level",
                        confine, flags=["--clock=perf"])
     assert "perf_event_paranoid=3" in text and "sudo sysctl kernel.perf_event_paranoid=2" in text
+
+
+@pytest.mark.parametrize("words",
+                         [["  {0}\n  {1}\n"], ["{0}, {1},"], ["{0}\t{1}"], ["{0}", "{1}"]])
+def test_ids_are_taken_as_other_tools_print_them(work, log, words):
+    with ready(work, "ready") as first, ready(work, "ready") as second:
+        succeed([RUN, "--pid", *(word.format(first.pid, second.pid) for word in words),
+                 "--duration=1ms", "--no-embed", "-o", log])
+    assert "2 processes" in Profile(log).dump()
+
+
+def test_those_that_have_ended_are_named_and_the_rest_recorded(work, log):
+    with ready(work, "ready") as target, started("true") as zombie:
+        os.waitid(os.P_PID, zombie.pid, os.WEXITED | os.WNOWAIT)
+        result = run(["sh", "-c", 'exec "$@" --pid $$', "sh", RUN, "--duration=1ms", "--no-embed",
+                      "-qo", log, "--pid", f"{zombie.pid},2147483647,{target.pid}"])
+    assert result.returncode == 0 and "1 process," in Profile(log).dump()
+    assert re.search(f"{zombie.pid} has ended.*no process 2147483647.*prof-run itself",
+                     result.stderr, re.DOTALL)
+
+
+@pytest.mark.parametrize("action", [signal.SIG_DFL, signal.SIG_IGN], ids=["plain", "nohup"])
+def test_a_hangup_ends_the_recording_with_its_results(work, log, action):
+    page = log.with_name("app.svg")
+    with ready(work, "ready", "burn=0.03", "ready") as target, attached(
+            target.pid, page.with_suffix(".prof"), "-o", page, "--hz=1000",
+            preexec_fn=lambda: signal.signal(signal.SIGHUP, action)) as recorder:
+        if action == signal.SIG_IGN:
+            recorder.send_signal(signal.SIGHUP)
+        print(file=target.stdin, flush=True)
+        target.stdout.readline()
+        recorder.send_signal(signal.SIGTERM if action == signal.SIG_IGN else signal.SIGHUP)
+        assert recorder.wait(60) == 0
+    assert "burn" in page.read_text()
