@@ -190,13 +190,13 @@ static void divide_gap(const struct profile *profile, const struct thread *threa
     }
     bool is_brief =
         excess(thread->cpu_ns, startup_ns + thread->loading_ns) / TICKS_OF_A_BRIEF_THREAD < tick_ns;
-    if (thread->stands_for == STANDS_FOR_LAST_MOMENTS)
+    bool is_outside = profile_image_of(profile, thread)->is_outside;
+    if (thread->stands_for == STANDS_FOR_LAST_MOMENTS && !is_outside)
         gaps_ns[GAP_LAST_MOMENTS] += left_ns;
     else if (thread->stands_for == STANDS_FOR_CHILDREN)
         gaps_ns[GAP_CHILDREN] += left_ns;
     else if (thread->is_stand_in)
-        gaps_ns[profile_image_of(profile, thread)->is_outside ? GAP_THREAD_ENDS
-                                                              : GAP_UNKNOWN_THREADS] += left_ns;
+        gaps_ns[is_outside ? GAP_THREAD_ENDS : GAP_UNKNOWN_THREADS] += left_ns;
     else if (thread->has_conditions)
         gaps_ns[is_brief ? GAP_BRIEF_THREADS : GAP_BETWEEN_TICKS] += left_ns;
 }

@@ -77,3 +77,11 @@ def test_a_killed_child_is_not_hidden_by_a_grandchild_that_wrote_at_the_last_mom
     reap(parent, 10, 31, (101, signal.SIGKILL.value, 31))
     info = saved().info()
     assert info["cpu_ns"] == 41 * MS and "1 was killed by a signal" in " ".join(info["notes"])
+
+
+@pytest.mark.parametrize("ends", [[(101, 0, 7)], []], ids=["listed", "only in the sum"])
+def test_time_after_the_last_look_from_outside_is_counted(log, saved, ends):
+    parent = process(log, 100, 99, 10)
+    process(log, 101, 100, 5, start_ms=1).add(logs.PROPERTY, "recorded_from", "outside")
+    reap(parent, 10, 7, *ends)
+    assert saved().info()["cpu_ns"] == 17 * MS

@@ -13,6 +13,9 @@ enum { TEARDOWN_NS = 2000000 };
 // A recorder outside a process may notice its end this much later than its parent does.
 enum { MOST_OUTSIDE_DELAY_NS = 1000000000 };
 
+// Less than this after such a recorder's last look is taken for teardown.
+enum { LEAST_LAST_MOMENTS_NS = 1000000 };
+
 void read_children_time(struct stream *stream, struct fields *fields) {
     struct family_time time;
     time.read_at_ns = field_ns(fields);
@@ -169,8 +172,9 @@ static uint64_t settle(struct family *family, struct member *member) {
             greater(member->unrecorded_ns, excess(member->time.counted_ns, member->known_ns));
     image->killed_child_count = member->unrecorded_ns ? member->killed_count : 0;
     // A stream without an end leaves its last moments, teardown and all, to whoever has waited.
+    // So does a recorder outside, which reads the clock only now and then.
     if (!end)
-        return logged_ns + (period->is_complete ? TEARDOWN_NS : 0);
+        return logged_ns + (period->is_complete && !image->is_outside ? TEARDOWN_NS : 0);
 
     uint64_t rest_ns = member->time.clock_ns ? excess(end->cpu_ns, logged_ns) : 0;
     if (!period->is_complete) {
@@ -181,6 +185,9 @@ static uint64_t settle(struct family *family, struct member *member) {
     } else if (period->end_reason == LOG_END_EXEC && end->is_counted && member->parent != NONE) {
         note_unrecorded(&family->members[member->parent], end, rest_ns);
         return logged_ns;
+    } else if (period->end_reason == LOG_END_EXIT && image->is_outside && !period->is_left_out &&
+               rest_ns >= LEAST_LAST_MOMENTS_NS) {
+        image->last_moments_ns = rest_ns;
     }
     return end->cpu_ns ? end->cpu_ns : logged_ns + TEARDOWN_NS;
 }
