@@ -123,8 +123,11 @@ static void choose_ptrace(struct session *session) {
 // The first refusal is explained, and that of each process that was named.
 static bool is_worth_telling(struct session *session, struct member *member) {
     struct proc_status status;
-    bool is_worth = !member->was_explained && folder_is_alive(&member->folder, &status) &&
-                    !status.is_exiting && (!session->has_explained || member->is_named);
+    // One that is ending is waited for, since it may leave a daemon behind.
+    if (!folder_is_alive(&member->folder, &status) || (status.is_exiting && !status.is_zombie))
+        return false;
+    bool is_worth = !member->was_explained && !status.is_exiting &&
+                    (!session->has_explained || member->is_named);
     session->has_explained |= is_worth;
     member->was_explained |= is_worth;
     member->is_refused = true;
@@ -272,7 +275,20 @@ void attachment_begin(struct session *session, struct member *member) {
     uint64_t start_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     if (attachment_prepare(session, member))
         begin(session, member);
+    // Having perf events from an earlier time, or from its parent, it has met no refusal yet.
+    if (!member->remote && !member->is_refused && attachment_is_shut_out(member) &&
+        is_worth_telling(session, member)) {
+        say("process %d cannot be recorded:", (int)member->folder.pid);
+        refusals_explain(&member->folder, EACCES, 0);
+    }
     session->turnover_ns += read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+}
+
+// An ending process refuses too, so its state is read afterwards.
+bool attachment_is_shut_out(const struct member *member) {
+    struct proc_status status;
+    return !refusals_allow_looking(&member->folder) &&
+           proc_status_in(member->folder.live_path, &status) && !status.is_exiting;
 }
 
 void attachment_end(struct session *session, struct member *member, enum log_end reason) {
@@ -281,6 +297,7 @@ void attachment_end(struct session *session, struct member *member, enum log_end
     stops_remove(remote);
     if (reason == LOG_END_EXIT)
         remote_cpu_ns(remote); // which can be read until its parent has waited for it
+    remote_doubt_first_clock(remote, reason == LOG_END_EXEC);
     remote->is_over = reason == LOG_END_EXIT || reason == LOG_END_EXEC;
     struct thread *thread;
     LIST_FOREACH(thread, &remote->threads.all, link)

@@ -12,4 +12,7 @@ bool attachment_prepare(struct session *session, struct member *member);
 void attachment_begin(struct session *session, struct member *member);
 void attachment_end(struct session *session, struct member *member, enum log_end reason);
 
+// Whether the process lives, but we may not look into it.
+bool attachment_is_shut_out(const struct member *member);
+
 #endif

@@ -137,23 +137,41 @@ static bool is_own_program(const struct stat *file) {
            own.st_ino == file->st_ino;
 }
 
-bool family_judge(struct member *member) {
-    char path[2 * sizeof member->folder.live_path];
+struct program_start {
     struct stat file;
-    snprintf(path, sizeof path, "%s/exe", member->folder.live_path);
-    // This differs even when the same file is started again.
-    ElfW(auxv_t) vector[MOST_AUXILIARY_ENTRIES];
-    size_t bytes = folder_read(&member->folder, "auxv", vector, sizeof vector);
-    uint64_t identity = stat(path, &file) == 0
-                            ? hash_bytes(hash_number(file.st_dev, file.st_ino), vector, bytes)
-                            : 0;
+    ElfW(auxv_t) vector[MOST_AUXILIARY_ENTRIES]; // differs even when the same file is started again
+    size_t bytes;
+};
+
+static uint64_t read_start(const struct folder *folder, struct program_start *start) {
+    char path[2 * sizeof folder->live_path];
+    snprintf(path, sizeof path, "%s/exe", folder->live_path);
+    start->bytes = folder_read(folder, "auxv", start->vector, sizeof start->vector);
+    return stat(path, &start->file) == 0
+               ? hash_bytes(hash_number(start->file.st_dev, start->file.st_ino), start->vector,
+                            start->bytes)
+               : 0;
+}
+
+uint64_t family_identity_of(const struct folder *folder) {
+    struct program_start start;
+    return read_start(folder, &start);
+}
+
+bool family_judge(struct member *member) {
+    bool is_fork = member->program_identity == 0 && folder_is_plain_fork(&member->folder);
+    struct program_start start;
+    uint64_t identity = read_start(&member->folder, &start);
     bool has_changed = identity != member->program_identity;
     member->program_identity = identity;
+    if (has_changed && identity && !is_fork)
+        member->started_identity = identity;
     // The kernel takes the perf events off a process that gains privileges.
-    for (size_t i = 0; has_changed && i < bytes / sizeof *vector; i++)
-        member->has_lost_events |= vector[i].a_type == AT_SECURE && vector[i].a_un.a_val;
+    for (size_t i = 0; has_changed && i < start.bytes / sizeof *start.vector; i++)
+        member->has_lost_events |=
+            start.vector[i].a_type == AT_SECURE && start.vector[i].a_un.a_val;
     if (has_changed || member->kind == PROGRAM_UNKNOWN)
-        member->kind =
-            identity && is_own_program(&file) ? PROGRAM_UNKNOWN : program_kind_of(&member->folder);
+        member->kind = identity && is_own_program(&start.file) ? PROGRAM_UNKNOWN
+                                                               : program_kind_of(&member->folder);
     return has_changed;
 }

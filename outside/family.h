@@ -16,6 +16,7 @@ struct member {
     bool has_missed_child; // one that is no member, since it had ended or is prof-run
 
     uint64_t program_identity; // of the program that `kind` is about
+    uint64_t started_identity; // of the last program that it has started itself, by exec; or 0
     enum program_kind kind;
     bool is_refused, was_explained, was_recorded;
     bool has_events, has_lost_events;
@@ -50,6 +51,9 @@ void family_search(struct family *family);
 
 // Puts parents before their children. A log tells them by the order in which their streams begin.
 void family_sort(struct family *family);
+
+// Tells one start of a program from all others, and is inherited by a fork. 0 when it is not known.
+uint64_t family_identity_of(const struct folder *folder);
 
 // Brings `kind` up to date, and returns whether the process has called exec.
 bool family_judge(struct member *member);

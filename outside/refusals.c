@@ -29,7 +29,7 @@ static bool is_filtered(void) { return status_number(PROC_SELF.process, "Seccomp
 
 // The kernel asks the same of a reader of this link as of perf events and ptrace, but Yama and
 // seccomp have no say.
-static bool is_inspectable(const struct folder *folder) {
+bool refusals_allow_looking(const struct folder *folder) {
     char path[2 * sizeof folder->live_path], byte;
     snprintf(path, sizeof path, "%s/exe", folder->live_path);
     return readlink(path, &byte, 1) >= 0 || (errno != EACCES && errno != EPERM);
@@ -55,7 +55,7 @@ static bool has_more_rights(const struct folder *folder) {
 
 // These rules hold for both ways.
 static bool explain_ownership(const struct folder *folder) {
-    if (is_inspectable(folder))
+    if (refusals_allow_looking(folder))
         return false;
     if (is_beyond_user_namespace(folder)) {
         say("it is outside the user namespace that this command runs in; run it on the host");

@@ -15,7 +15,7 @@
 #define SHORTEST_SEARCH_GAP_NS (2 * MILLISECOND_NS)
 #define LONGEST_SEARCH_GAP_NS (50 * MILLISECOND_NS)
 #define LONGEST_REST_NS (96 * MILLISECOND_NS)
-enum { CALM_PER_GAP = 8, REST_PER_SEARCH = 100 };
+enum { CALM_PER_GAP = 8, REST_PER_SEARCH = 100, LAST_SEARCHES = 3 };
 
 // Where one child has needed us, others will, and they may be brief. So for a while each new id in
 // the system sets off a search.
@@ -36,6 +36,18 @@ static void read_clocks(struct session *session, struct remote *remote) {
         stops_rouse(&session->stops);
 }
 
+// For a program whose memory is no longer to be seen.
+static void end_recording(struct session *session, struct member *member, bool has_program) {
+    if (attachment_is_shut_out(member)) {
+        recorder_add_notice(member->remote->recorder, LOG_NOTICE_RECORDING_ENDED,
+                            "a process gained rights or made itself undumpable, so the rest of it "
+                            "is missing; run prof-run as root");
+        attachment_end(session, member, LOG_END_STOPPED);
+        return;
+    }
+    attachment_end(session, member, has_program ? LOG_END_EXEC : LOG_END_EXIT);
+}
+
 // What a thread or a process has sampled must be in before its end is logged.
 void search_follow(struct session *session, struct member *member) {
     struct proc_status status;
@@ -48,8 +60,9 @@ void search_follow(struct session *session, struct member *member) {
             folder_is_alive(&member->folder, &status) &&
             folder_read(&member->folder, "auxv", &(uint64_t){0}, sizeof(uint64_t)) > 0;
         if (member->remote && !space_is_current(&member->remote->space))
-            attachment_end(session, member, has_program ? LOG_END_EXEC : LOG_END_EXIT);
+            end_recording(session, member, has_program);
     } else if (remote) {
+        remote_trust_first_clock(remote);
         threads_list(&remote->threads);
         intake_drain(session);
         if (member->remote) {
@@ -70,13 +83,16 @@ void search_follow(struct session *session, struct member *member) {
         rings_remove_process(&session->rings, member->folder.pid);
         member->has_events = false;
     }
-    if (!is_alive)
-        family_remove(member);
+    if (is_alive)
+        return;
+    orphans_note_end(&session->orphans, member);
+    family_remove(member);
 }
 
 void search_now(struct session *session, bool is_first) {
     struct family *family = &session->family;
     family_search(family);
+    orphans_search(&session->orphans, family);
     if (is_first)
         family_sort(family);
     FOR_EACH_MEMBER(member, session) {
@@ -84,6 +100,9 @@ void search_now(struct session *session, bool is_first) {
                               !member->handover.counts_from_now;
         search_follow(session, member);
     }
+    // The recording is about to end, and a daemon forks more than once.
+    for (int i = 0; i < LAST_SEARCHES && LIST_EMPTY(&family->members); i++)
+        orphans_search(&session->orphans, family);
 }
 
 static bool is_eager(const struct family *family, uint64_t now_ns) {
@@ -149,11 +168,13 @@ static const char *objection_to(struct member *member, pid_t pid) {
 bool search_add_named(struct session *session, pid_t pid) {
     if (family_find(&session->family, pid))
         return true;
+    const struct outside_order *order = session->order;
+    orphans_expect(&session->orphans, pid, order->is_beside_preload ? order->run.id : 0);
     struct member *member = family_add(&session->family, pid);
     const char *objection = objection_to(member, pid);
     if (!objection)
         return member->is_named = true;
-    if (!session->order->is_beside_preload)
+    if (!order->is_beside_preload)
         say("%s", objection);
     if (member)
         family_remove(member);

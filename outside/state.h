@@ -4,6 +4,7 @@
 
 #include "outside/family.h"
 #include "outside/order.h"
+#include "outside/orphans.h"
 #include "outside/sampling/rings.h"
 #include "outside/sampling/stops.h"
 
@@ -13,6 +14,7 @@ struct session {
     const struct outside_order *order;
     struct settings settings;
     struct family family;
+    struct orphan_search orphans;
 
     enum sampling_method method;
     struct rings rings;

@@ -41,6 +41,17 @@ bool folder_is_alive(struct folder *folder, struct proc_status *status) {
     return true;
 }
 
+// The kernel's flags are the seventh field after the name.
+bool folder_is_plain_fork(const struct folder *folder) {
+    enum { FLAGS_PLACE = 7, FORKED_WITHOUT_EXEC = 0x40 };
+    char text[256] = "";
+    proc_read(text, sizeof text, "%s/stat", folder->path);
+    const char *at = strrchr(text, ')');
+    for (int i = 0; at && i < FLAGS_PLACE; i++)
+        at = strchr(at + 1, ' ');
+    return at && (strtoul(at, NULL, 10) & FORKED_WITHOUT_EXEC);
+}
+
 int folder_open_file(const struct folder *folder, const char *name, int flags) {
     char path[2 * sizeof folder->live_path];
     snprintf(path, sizeof path, "%s/%s", folder->live_path, name);

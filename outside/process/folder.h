@@ -22,6 +22,9 @@ static inline struct proc_folders folder_paths(const struct folder *folder) {
 // False once all its threads have ended. Brings `live_path` up to date.
 bool folder_is_alive(struct folder *folder, struct proc_status *status);
 
+// Whether it has not called exec since its fork.
+bool folder_is_plain_fork(const struct folder *folder);
+
 // Opens a file in the live thread's folder.
 int folder_open_file(const struct folder *folder, const char *name, int flags);
 

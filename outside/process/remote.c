@@ -9,6 +9,12 @@
 
 enum { STATUS_BYTES = 8192 };
 
+// After two unloads within this time, more are expected for as long.
+#define CHURN_NS SECOND_NS
+
+// Each flush reads the threads' clocks, and this allows for a late one.
+#define MOST_CLOCK_AGE_NS (200 * MILLISECOND_NS)
+
 static uint64_t now_of(void *remote) {
     (void)remote;
     return monotonic_ns();
@@ -33,6 +39,22 @@ void remote_count_sample(struct remote *remote, struct thread *thread, uint64_t 
     thread->explained_ns += weight_ns;
     if (monotonic_ns > remote->clock_read_ns)
         remote->sampled_ns += MIN(weight_ns, monotonic_ns - remote->clock_read_ns);
+}
+
+void remote_trust_first_clock(struct remote *remote) {
+    const struct thread *first = threads_find(&remote->threads, remote->process.pid);
+    remote->trusted_first_cpu_ns = first ? thread_known_cpu_ns(first) : 0;
+    remote->trusted_ns = monotonic_ns();
+}
+
+// The process's own clock still has whatever is taken off wrongly.
+void remote_doubt_first_clock(struct remote *remote, bool has_seen_exec) {
+    struct thread *first = threads_find(&remote->threads, remote->process.pid);
+    uint64_t most_ns =
+        remote->trusted_first_cpu_ns + (monotonic_ns() - remote->trusted_ns) + MOST_CLOCK_AGE_NS;
+    if (first && remote->threads.count > 1 && (has_seen_exec || first->cpu_ns > most_ns))
+        first->cpu_ns = first->explained_ns =
+            MAX(remote->trusted_first_cpu_ns, first->facts.cpu_base_ns);
 }
 
 bool remote_admits(struct remote *remote, struct thread *thread) {
@@ -70,7 +92,14 @@ static bool has_waiting_captures(void *remote) {
     return true;
 }
 
-static void note_unload(void *remote) { space_expect_mappings(&((struct remote *)remote)->space); }
+static void note_unload(void *context) {
+    struct remote *remote = context;
+    uint64_t now_ns = monotonic_ns();
+    if (remote->unloaded_ns && now_ns - remote->unloaded_ns < CHURN_NS)
+        remote->churn_end_ns = now_ns + CHURN_NS;
+    remote->unloaded_ns = now_ns;
+    space_expect_mappings(&remote->space);
+}
 
 // The numbers in a line of `status`, which a name cannot forge. Returns how many there are.
 static size_t read_status_line(const struct folder *folder, const char *start, uint64_t *numbers,

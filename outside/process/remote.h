@@ -36,6 +36,8 @@ struct remote {
     struct known_modules known_modules;
     pid_t inner_pid;
     uint64_t listed_ns; // tells which list of mappings the recorder has seen
+    // When an unload was last noticed, and until when more are expected. Monotonic, or 0.
+    uint64_t unloaded_ns, churn_end_ns;
 
     uint64_t opened_ns;           // monotonic
     uint64_t cpu_ns, children_ns; // its clocks, as last read
@@ -43,6 +45,9 @@ struct remote {
     bool counts_from_now;
     uint64_t sampled_ns; // since then
     bool is_over;        // it has ended or called exec, so its clocks are no longer read
+
+    // The first thread's clock when the program was last known to be the same, and that time.
+    uint64_t trusted_first_cpu_ns, trusted_ns;
 
     bool has_goroutines;
     struct goroutine_layout goroutines;
@@ -69,6 +74,11 @@ pid_t remote_inner_pid(const struct folder *folder);
 
 // The whole process's CPU clock, or the best that is known of it.
 uint64_t remote_cpu_ns(struct remote *remote);
+
+// A thread that calls exec takes over the first thread's id, and so seems to give it all its time.
+// The first of these is for when the program is found unchanged, and the second for its end.
+void remote_trust_first_clock(struct remote *remote);
+void remote_doubt_first_clock(struct remote *remote, bool has_seen_exec);
 
 // Whether PROFILE_THREADS admits the thread by the name that it has now.
 bool remote_admits(struct remote *remote, struct thread *thread);

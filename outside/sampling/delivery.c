@@ -2,9 +2,13 @@
 
 #include <stdlib.h>
 
+#include "outside/process/now.h"
 #include "outside/sampling/deferral.h"
 #include "outside/sampling/hidden_time.h"
 #include "outside/sampling/kernel_names.h"
+#include "recorder/modules/modules.h"
+
+#define SAME_MODULES_NS (2 * MILLISECOND_NS)
 
 struct stop_sample {
     STAILQ_ENTRY(stop_sample) link;
@@ -14,8 +18,20 @@ struct stop_sample {
     enum stop_weight weight;
 };
 
-void delivery_add(struct remote *remote, struct thread *thread, const struct sample_event *sample,
+// Nothing says when a library took another's place, so a sample from the time in which that was
+// noticed gets neither's names. Where it keeps happening, a fresh sample goes by what is there now.
+static void match_with_present_modules(struct remote *remote, struct sample_event *sample) {
+    uint64_t at_ns = sample->head.monotonic_ns;
+    if (at_ns >= remote->churn_end_ns || monotonic_ns() - at_ns > SAME_MODULES_NS)
+        return;
+    if (space_is_stale(&remote->space))
+        modules_scan(recorder_modules(remote->recorder));
+    event_capture(&sample->head)->module_generation = generations_stamp(&remote->generations);
+}
+
+void delivery_add(struct remote *remote, struct thread *thread, struct sample_event *sample,
                   const uint64_t *kernel_frames, size_t kernel_count) {
+    match_with_present_modules(remote, sample);
     const char *names[MOST_KERNEL_FRAMES];
     size_t count = remote->settings->stacks & STACKS_NATIVE
                        ? kernel_names_find(kernel_frames, kernel_count, names)

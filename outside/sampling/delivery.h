@@ -8,7 +8,7 @@
 enum stop_weight { WEIGHT_IS_SET, WEIGHT_IS_HIDDEN_TIME, WEIGHT_IS_DEFERRED };
 
 // The kernel's frames come leaf first.
-void delivery_add(struct remote *remote, struct thread *thread, const struct sample_event *sample,
+void delivery_add(struct remote *remote, struct thread *thread, struct sample_event *sample,
                   const uint64_t *kernel_frames, size_t kernel_count);
 
 // Takes over the sample of a thread that is stopped, and whose clock has been read.

@@ -6,6 +6,7 @@
 
 #include "common/events/goroutine_copy.h"
 #include "outside/process/now.h"
+#include "outside/sampling/handlers.h"
 #include "outside/sampling/runtime_sample.h"
 
 enum {
@@ -121,15 +122,23 @@ struct sample_event *samples_make(struct remote *remote, struct thread *thread,
     struct capture_segment joined = {0};
     bool has_stack = (settings->stacks & STACKS_NATIVE) ||
                      (remote->has_runtime && runtime_needs_stack(&remote->runtime));
+    struct signal_frame frame;
+    bool is_in_handler = has_stack && !remote->has_goroutines && !remote->has_runtime &&
+                         handlers_find(remote, thread, seen, &frame);
     if (has_stack && seen->stack)
         joined = plan_joined_stack(remote, facts, seen);
+    else if (is_in_handler)
+        copy_plan_add_range(&plan, stack_pointer, frame.stack_top);
     else if (has_stack &&
              !(remote->has_goroutines &&
                copy_plan_add_go_stacks(&plan, &remote->goroutines, facts->runtime.handle,
                                        stack_pointer, atomic_load(&facts->guessed_stack_bytes))))
         copy_plan_add_stack(&plan, stack_pointer, atomic_load(&facts->guessed_stack_bytes));
+    if (is_in_handler)
+        copy_plan_add_stack(&plan, frame.interrupted_stack_pointer, 0);
     bool is_deep = joined.bytes > seen->stack_bytes;
-    *is_urgent |= is_deep || remote->has_runtime || needs_many_joins(thread, seen);
+    *is_urgent |= is_deep || is_in_handler || remote->has_runtime ||
+                  needs_many_joins(thread, seen) || seen->monotonic_ns < remote->churn_end_ns;
     uint64_t weight_ns = seen->weight_ns + (seen->stack ? thread->thinned_ns : 0);
     if (seen->stack && weight_ns < (is_deep ? (uint64_t)joined.bytes * LEAST_NS_PER_BYTE
                                             : least_weight_in_go(facts))) {
@@ -159,10 +168,17 @@ struct sample_event *samples_make(struct remote *remote, struct thread *thread,
     };
     thread->thinned_ns -= weight_ns - seen->weight_ns;
     struct capture *capture = event_capture(&sample->head);
-    *capture = (struct capture){.module_generation = generations_stamp(&remote->generations),
-                                .known_registers = ALL_REGISTERS};
+    // An earlier sample of the same batch may have shown an unload.
+    uint32_t generation =
+        generations_stamp(&remote->generations) - (seen->monotonic_ns < remote->unloaded_ns);
+    *capture = (struct capture){.module_generation = generation, .known_registers = ALL_REGISTERS};
     memcpy(capture->registers, seen->registers, sizeof capture->registers);
     copy_plan_take(&plan, capture);
+    if (is_in_handler && seen->stack &&
+        (capture->segments->bytes != plan.total_bytes ||
+         monotonic_ns() - seen->monotonic_ns > FRESH_NS ||
+         !handlers_confirm(remote, thread, &frame, capture)))
+        plan.total_bytes = capture->segment_count = 0; // the plan had only the interrupted stack
     if (has_stack && seen->stack) {
         bool is_fresh = monotonic_ns() - seen->monotonic_ns <= FRESH_NS;
         if (remote->has_goroutines)

@@ -8,7 +8,7 @@
 #include "outside/sampling/sighting.h"
 
 // Counts the weight as explained. Returns an event to free, or NULL when this one is left out.
-// Sets `*is_urgent` if it had to read from a thread that has run on.
+// Sets `*is_urgent` if it had to read from a thread that has run on, or libraries come and go.
 struct sample_event *samples_make(struct remote *remote, struct thread *thread,
                                   const struct sighting_of_thread *seen, bool *is_urgent);
 

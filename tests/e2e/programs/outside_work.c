@@ -1,10 +1,13 @@
 // outside_work STEP...: work for a recorder in another process. It needs no more than any libc has.
-// A step is NAME=SECONDS, `ready` (says so, and waits for a line), or `exec COMMAND...`.
+// A step is NAME=SECONDS, `ready` (says so, and waits for a line), `exec COMMAND...` or
+// `exec-in-thread COMMAND...`.
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/random.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
@@ -73,6 +76,25 @@ static FRAME void take_nap(void) {
     sink += 3;
 }
 
+static FRAME void in_handler(int number) {
+    burn();
+    sink += (unsigned long)number;
+}
+
+static FRAME void on_alternate_stack(void) {
+    static char room[1 << 16];
+    sigaltstack(&(stack_t){.ss_sp = room, .ss_size = sizeof room}, NULL);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = in_handler, .sa_flags = SA_ONSTACK}, NULL);
+    raise(SIGUSR1);
+    sink += 4;
+}
+
+static void *exec_after_work(void *words) {
+    burn();
+    execv(*(char **)words, words);
+    exit(1);
+}
+
 static FRAME void take_step(const char *name) {
     pthread_t thread;
     if (!strcmp(name, "burn"))
@@ -85,6 +107,12 @@ static FRAME void take_step(const char *name) {
         fill(name + strlen("fill-"));
     else if (!strcmp(name, "nap"))
         take_nap();
+    else if (!strcmp(name, "handler"))
+        on_alternate_stack();
+    else if (!strcmp(name, "undumpable"))
+        prctl(PR_SET_DUMPABLE, 0);
+    else if (!strcmp(name, "daemon") && daemon(1, 1) != 0)
+        exit(1);
     else if (!strcmp(name, "thread") && pthread_create(&thread, NULL, in_thread, NULL) == 0)
         pthread_join(thread, NULL);
     else if (!strcmp(name, "child") && fork() == 0)
@@ -97,6 +125,9 @@ int main(int count, char **words) {
         char *value = strchr(words[i], '=');
         if (!strcmp(words[i], "exec"))
             return execv(words[i + 1], words + i + 1);
+        pthread_t thread;
+        if (!strcmp(words[i], "exec-in-thread")) // which first works as long as the last step
+            return pthread_create(&thread, NULL, exec_after_work, words + i + 1) || pause();
         if (!value && (puts("ready") < 0 || fflush(stdout) != 0 || getchar() == EOF))
             return 1;
         if (value) {
