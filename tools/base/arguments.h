@@ -2,7 +2,12 @@
 #ifndef BASE_ARGUMENTS_H
 #define BASE_ARGUMENTS_H
 
+#include <getopt.h>
 #include <stdint.h>
+
+// Like getopt_long, but takes -o=FILE as it is meant. It refuses a long option with one dash, and
+// one that stands where a value belongs.
+int next_option(int count, char **arguments, const char *letters, const struct option *flags);
 
 uint32_t parse_positive(const char *option, const char *value);
 

@@ -276,29 +276,6 @@ static _Noreturn void fail_on_word(int code, const char *word) {
     fail_on_option(code, word);
 }
 
-// The option that `text` names, whole or by three letters or more, up to any "=". Or NULL.
-static const struct option_row *row_named(const char *text) {
-    size_t length = strcspn(text, "=");
-    for (const struct option_row *row = option_rows; row < option_rows + COUNT_OF(option_rows);
-         row++)
-        if (strncmp(row->name, text, length) == 0 && (length >= 3 || !row->name[length]))
-            return row;
-    return NULL;
-}
-
-// Returns the value of the option in `word`. As getopt_long reads them, -output=a.html would write
-// the file "utput=a.html", -o=a.html the file "=a.html", and -o --no-source the file "--no-source".
-static const char *intended_value(int code, const char *word, const char *next_word) {
-    bool has_one_dash = word[1] != '-';
-    if (has_one_dash && code != 'h' && row_named(word + 1))
-        fail_usage("%s needs two dashes: write -%s", word, word);
-    if (!optarg)
-        return NULL;
-    if (optarg == next_word && text_starts_with(optarg, "--") && row_named(optarg + 2))
-        fail_usage("%s needs a value before %s", word, optarg);
-    return has_one_dash && optarg == word + 2 && *optarg == '=' ? optarg + 1 : optarg;
-}
-
 static void parse(struct options *options, int argument_count, char **arguments) {
     struct option long_options[COUNT_OF(option_rows) + 1] = {0};
     const char *letters = "-:"; // logs come in their place among the options
@@ -309,22 +286,19 @@ static void parse(struct options *options, int argument_count, char **arguments)
         if (row->letter)
             letters = text_format("%s%c%s", letters, row->letter, row->value_name ? ":" : "");
     }
-    for (int code, at = optind;
-         (code = getopt_long(argument_count, arguments, letters, long_options, NULL)) != -1;
-         at = optind) {
+    for (int code; (code = next_option(argument_count, arguments, letters, long_options)) != -1;) {
         if (code == CODE_OF_LOG) {
             add_log(options, optarg);
             continue;
         }
-        const char *value = intended_value(code, arguments[at], arguments[at + 1]);
         const struct option_row *row = row_of(code);
         if (!row)
             fail_on_word(code, arguments[optind - 1]);
-        row->handle(options, value);
+        row->handle(options, optarg);
         if (row->is_filter)
             options->filter_text =
                 text_format("%s%s--%s %s", options->filter_text, options->filter_text[0] ? " " : "",
-                            row->name, value);
+                            row->name, optarg);
     }
     for (int i = optind; i < argument_count; i++)
         add_log(options, arguments[i]);

@@ -189,8 +189,7 @@ static void parse(struct options *options, int argument_count, char **arguments)
         if (has_flag(row))
             *next++ = (struct option){flag_of(row), need, NULL, FIRST_SETTING + (int)i};
     }
-    for (int code;
-         (code = getopt_long(argument_count, arguments, "+:o:rqhV", flags, NULL)) != -1;) {
+    for (int code; (code = next_option(argument_count, arguments, "+:o:rqhV", flags)) != -1;) {
         handle(options, code, arguments[optind - 1]);
         while (code == PID && optind < argument_count && is_pid_list(arguments[optind]))
             add_pids(options, arguments[optind++]); // as from --pid $(pidof nginx)

@@ -97,7 +97,7 @@ void options_init(struct options *options, int argument_count, char **arguments)
         {"clock", required_argument, NULL, CLOCK}, {"help", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'V'},       {0}};
     *options = (struct options){.window_ns = 5 * SECOND_NS, .delay_ns = SECOND_NS};
-    for (int code; (code = getopt_long(argument_count, arguments, ":w:d:s:1hV", flags, NULL)) >= 0;)
+    for (int code; (code = next_option(argument_count, arguments, ":w:d:s:1hV", flags)) >= 0;)
         take_option(options, code, arguments[optind - 1]);
     if (optind < argument_count - 1)
         fail_usage("name one process, several as in 12,34, or one log; for the logs of --rotate, "
