@@ -146,11 +146,18 @@ size_t java_steps(const struct java *java, const struct java_step **steps) {
     return java->is_walking ? java->vm->step_count : 0;
 }
 
-// The JVM gives the kernel the start of a name, and may shorten it in the middle.
+// The JVM gives the kernel the start of a name, and may shorten it in the middle. It writes a
+// character beyond 16 bits as two surrogates.
 static bool agrees_with_kernel(const struct shown_name *name, const struct thread_facts *thread) {
-    enum { SURE_BYTES = 6 };
-    return strcmp(name->text, "main") == 0 ||
-           strncmp(name->text, thread_name_of(thread).text, SURE_BYTES) == 0;
+    enum { SURE_BYTES = 6, STARTS_SURROGATE = 0xed, STARTS_FOUR_BYTES = 0xf0 };
+    union thread_name kernel = thread_name_of(thread);
+    size_t same = 0;
+    while (same < SURE_BYTES && name->text[same] && name->text[same] == kernel.text[same])
+        same++;
+    return strcmp(name->text, "main") == 0 || same == SURE_BYTES ||
+           name->text[same] == kernel.text[same] ||
+           ((uint8_t)name->text[same] >= STARTS_FOUR_BYTES &&
+            (uint8_t)kernel.text[same] == STARTS_SURROGATE);
 }
 
 void java_name_thread(struct java *java, struct thread_facts *thread) {

@@ -56,11 +56,32 @@ static uint64_t identity_of_loader(const struct jvm *jvm, uintptr_t loader) {
            1;
 }
 
+// The JVM writes a character beyond 16 bits as two surrogates, of three bytes each. Returns the new
+// length.
+static size_t join_surrogates(uint8_t *text, size_t bytes) {
+    size_t to = 0;
+    for (const uint8_t *at = text, *end = text + bytes; at < end;) {
+        if (end - at < 6 || at[0] != 0xed || at[1] >> 4 != 0xa || at[3] != 0xed ||
+            at[4] >> 4 != 0xb) {
+            text[to++] = *at++;
+            continue;
+        }
+        uint32_t point = 0x10000 + ((at[1] & 0xfU) << 16 | (at[2] & 0x3fU) << 10 |
+                                    (at[4] & 0xfU) << 6 | (at[5] & 0x3fU));
+        at += 6;
+        text[to++] = (uint8_t)(0xf0 | point >> 18);
+        for (int shift = 12; shift >= 0; shift -= 6)
+            text[to++] = (uint8_t)(0x80 | (point >> shift & 0x3f));
+    }
+    return to;
+}
+
 static size_t read_symbol(const struct jvm *jvm, uintptr_t symbol, char *text) {
     size_t length = symbol ? jvm_number(jvm, symbol + jvm_item(jvm, JVM_SYMBOL_LENGTH), 2) : 0;
     length = MIN(length, MOST_SYMBOL_BYTES);
-    return length && jvm_read(jvm, text, symbol + jvm_item(jvm, JVM_SYMBOL_TEXT), length) ? length
-                                                                                          : 0;
+    return length && jvm_read(jvm, text, symbol + jvm_item(jvm, JVM_SYMBOL_TEXT), length)
+               ? join_surrogates((uint8_t *)text, length)
+               : 0;
 }
 
 // The tags are an array of bytes behind their number.

@@ -4,12 +4,20 @@ static uintptr_t field_at(const struct jvm *jvm, uintptr_t object, enum jvm_item
     return object + jvm_variable(jvm, offset, sizeof(uint32_t));
 }
 
+// The generational Z collector shifts an address beyond all real ones, and sets the one bit among
+// four that lies just below it.
+static uintptr_t read_reference(const struct jvm *jvm, uintptr_t address) {
+    enum { ADDRESS_BITS = 47, MARKS = 0xf000 };
+    uintptr_t word = jvm_word(jvm, address);
+    return (uint64_t)word >> ADDRESS_BITS ? word >> __builtin_ffs((int)(word & MARKS)) : word;
+}
+
 static uintptr_t follow(const struct jvm *jvm, uintptr_t object, enum jvm_item offset) {
     enum { MOST_SHIFT = 8 };
     if (!object || !jvm->layout.has[offset])
         return 0;
     if (!jvm_variable(jvm, JVM_HAS_NARROW_OBJECTS, 1))
-        return jvm_word(jvm, field_at(jvm, object, offset));
+        return read_reference(jvm, field_at(jvm, object, offset));
     uintptr_t narrow = jvm_int(jvm, field_at(jvm, object, offset));
     uintptr_t shift = jvm_variable(jvm, JVM_NARROW_SHIFT, sizeof(uint32_t));
     return narrow && shift <= MOST_SHIFT
@@ -59,7 +67,7 @@ static struct shown_name read_string(const struct jvm *jvm, uintptr_t string) {
 static struct shown_name read_once(const struct jvm *jvm, uintptr_t thread) {
     uintptr_t object = jvm_pointer(jvm, thread, JVM_THREAD_OBJECT);
     if (object && jvm->version >= JVM_WITH_HANDLES)
-        object = jvm_word(jvm, object);
+        object = read_reference(jvm, object);
     return read_string(jvm, follow(jvm, object, JVM_THREAD_NAME_AT));
 }
 

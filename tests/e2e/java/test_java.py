@@ -109,9 +109,11 @@ def test_the_report_names_the_line(mixed):
     assert re.search(rf"shop\.Work\.heavy +Work\.java\n.* Work\.java:{number}\b", mixed.dump())
 
 
-@pytest.mark.parametrize("name", ["main", "order-pool-7-thread-12", "worker é世\U0001f600"])
-def test_threads_have_their_whole_names(mixed, name):
-    assert time_in(short(mixed.stacks(f"--thread={name}")), "heavy") > 0
+@pytest.mark.parametrize("name", ["main", "order-pool-7-thread-12", "worker é世\U0001f600",
+                                  "a\U0001f600 comes early in this name"])
+def test_threads_and_methods_have_their_whole_names(mixed, name):
+    caller = "main" if name == "main" else "wideé\U00020bb7世"
+    assert time_in(short(mixed.stacks(f"--thread={name}")), caller, "heavy") > 0
 
 
 @pytest.mark.parametrize("sign, holder", [("-", "inlining"), ("+", "heavy")])
@@ -182,3 +184,10 @@ def test_a_virtual_thread_leads_to_its_carrier(built, tmp_path):
     assert whole_share(stacks) >= 0.97
     assert share_on_path(stacks, "heavy", r"[\w.]*ForkJoinWorkerThread\.run;.*Continuation\.run;"
                          r".*shares;heavy") > 0.9
+
+
+@pytest.mark.conda
+def test_threads_have_their_whole_names_under_the_z_collector(built, tmp_path):
+    profile = profile_of(home_of(25), built, tmp_path / "out.prof", "-XX:+UseZGC", "shop.Work", 150,
+                         "threads")
+    assert time_in(short(profile.stacks("--thread=order-pool-7-thread-12")), "heavy") > 0

@@ -146,9 +146,12 @@ public class Work {
 
     static void leak() { keepInC(64 << 20); }
 
+    static void wide\u00e9\ud842\udfb7\u4e16() { repeat("shares"); }
+
     static void threads() throws Exception {
-        for (String name : new String[] {"order-pool-7-thread-12", "worker \u00e9\u4e16\ud83d\ude00"}) {
-            Thread thread = new Thread(() -> repeat("shares"), name);
+        for (String name : new String[] {"order-pool-7-thread-12", "worker \u00e9\u4e16\ud83d\ude00",
+                                         "a\ud83d\ude00 comes early in this name"}) {
+            Thread thread = new Thread(() -> wide\u00e9\ud842\udfb7\u4e16(), name);
             thread.start();
             thread.join();
         }
