@@ -53,9 +53,10 @@ static const struct node_script *find_script(struct node_reader *reader, uintptr
     struct node_object object;
     if (node_load(reader, address, SCRIPT_NUMBER + SLOT_BYTES, &object) !=
             reader->published->script_type ||
-        !has_room(reader) ||
-        !node_add_string(reader, word_in(object.bytes, SCRIPT_NAME), &script->file))
+        !has_room(reader))
         return NULL;
+    if (!node_add_string(reader, word_in(object.bytes, SCRIPT_NAME), &script->file))
+        script->file = node_add_text(reader, "[file not read]");
     if (script->file.bytes == 0)
         script->file = node_add_text(reader, "[eval]");
     turn_url_into_path(reader->reading->text, &script->file);

@@ -42,11 +42,17 @@ static uint64_t *line_count_of(struct node_reader *reader, uint64_t key) {
     return reader->memo->line_counts[key % KNOWN_NODE_NUMBERS];
 }
 
+// A script may be given a negative offset, so that the lines of a wrapper come before line 1.
+static uint32_t line_after(const struct node_script *script, uint64_t newlines) {
+    uint32_t line = script->first_line + (uint32_t)newlines;
+    return line > INT32_MAX ? 0 : line;
+}
+
 uint32_t node_line_of(struct node_reader *reader, const struct node_script *script,
                       uint32_t position) {
     uint64_t key = hash_number(script->fingerprint, position), count;
     if (node_recall(reader, key, &count))
-        return script->first_line + (uint32_t)count;
+        return line_after(script, count);
     if (position > node_string_length(reader, script->source))
         return 0;
     uint32_t last = position / BLOCK_CHARACTERS, block = last;
@@ -64,7 +70,7 @@ uint32_t node_line_of(struct node_reader *reader, const struct node_script *scri
     if (!add_newlines(reader, script->source, last * BLOCK_CHARACTERS, position, &count))
         return 0;
     node_remember(reader, key, count);
-    return script->first_line + (uint32_t)count;
+    return line_after(script, count);
 }
 
 struct table_cursor {

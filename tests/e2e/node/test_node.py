@@ -114,6 +114,20 @@ def test_a_function_far_down_a_long_script_has_its_line(log, tmp_path):
     assert 200_002 in lines and lines <= {0, 200_001, 200_002}
 
 
+def test_scripts_with_odd_origins_keep_their_functions_and_get_no_false_lines(node, log):
+    record([node, "--no-sparkplug", "-e", """
+        function spin(x = 1) { for (let i = 0; i < 8e6; i++) x = (x * 31 + i) % 1000003; return x; }
+        const run = (name, origin) =>
+            vm.runInThisContext(`(function ${name}(f) {\\nf();\\n\\n\\nf(); })`, origin)(spin);
+        run("early", {filename: "early.js", lineOffset: -3});
+        let filename = "/made/of/many/parts";
+        for (let i = 0; i < 60; i++) filename += "/" + i;
+        run("joined", {filename});"""], log)
+    frames = {frame for stack in runtime_stacks(log) for frame in stack}
+    assert {line for name, _, line in frames if name == "early"} == {0, 2}
+    assert {line for name, _, line in frames if name == "joined"} >= {2, 5}
+
+
 def test_an_unknown_layout_has_native_stacks_and_one_note(log, tmp_path):
     # This library makes V8 say that its pointers are compressed, before the recording starts.
     (tmp_path / "other.c").write_text(
