@@ -27,6 +27,10 @@ const struct runtime_frames *runtime_read(const struct runtime *runtime, struct 
     if (runtime->kind == RUNTIME_##name) \
         name##_read(&runtime->layout.name, &room->memo.name, reading);
     RUNTIMES(READ)
-    atomic_store_explicit(&thread->depth, reading->count, memory_order_relaxed);
+    if (snapshot_is_spent(&reading->snapshot)) // the last names may be incomplete
+        reading->count = 0;
+    // The depth sets how often the thread is sampled, and a read that fails may have gone far too.
+    uint32_t depth = reading->count > 0 ? reading->count : reading->snapshot.peeks;
+    atomic_store_explicit(&thread->depth, depth, memory_order_relaxed);
     return reading->count > 0 ? pack(reading, room->result) : NULL;
 }

@@ -1,10 +1,10 @@
 #include "recorder/jit/generated_code.h"
 
-#include <string.h>
-
 // The lowest layer is the log's module 0.
 static uint32_t id_of_layer(struct generated_code *generated, unsigned layer) {
     struct stream *stream = generated->stream;
+    while (generated->layer_count <= layer)
+        generated->layer_ids[generated->layer_count++] = 0;
     if (layer > 0 && generated->layer_ids[layer] == 0) {
         generated->layer_ids[layer] = ++stream->last_module_id;
         record_begin(stream, LOG_RECORD_MODULE);
@@ -28,7 +28,7 @@ static void log_notice(void *generated, const char *text) {
 
 void generated_code_init(struct generated_code *generated, struct stream *stream) {
     generated->stream = stream;
-    memset(generated->layer_ids, 0, sizeof generated->layer_ids);
+    generated->layer_count = 0;
     jit_init(&generated->jit, stream->target, log_name, generated);
 }
 

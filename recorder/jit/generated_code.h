@@ -7,8 +7,9 @@
 
 struct generated_code {
     struct stream *stream;
-    uint32_t layer_ids[JIT_MAX_LAYERS];
     struct jit jit;
+    unsigned layer_count; // the ids beyond it are not touched
+    uint32_t layer_ids[JIT_MAX_LAYERS];
 };
 
 void generated_code_init(struct generated_code *generated, struct stream *stream);

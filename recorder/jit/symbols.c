@@ -19,7 +19,7 @@ enum {
 struct range {
     struct unwind_module code;
     uint32_t name_bytes, eh_frame_bytes;
-    uint8_t layer;
+    uint16_t layer;
     bool is_logged; // the whole range, in its layer
     bool is_in_log; // any of it
     char data[];    // the name, then the .eh_frame
@@ -110,7 +110,7 @@ static void make_room(struct jit_symbols *symbols, struct range *range) {
         }
         unsigned layer = old->layer + (old->is_in_log ? 1U : 0U);
         if (layer > range->layer)
-            range->layer = (uint8_t)(layer < JIT_MAX_LAYERS ? layer : JIT_MAX_LAYERS - 1);
+            range->layer = (uint16_t)(layer < JIT_MAX_LAYERS ? layer : JIT_MAX_LAYERS - 1);
         keep_part(symbols, old, old->code.start, range->code.start);
         keep_part(symbols, old, range->code.end, old->code.end);
         destroy_range(old);
@@ -176,7 +176,10 @@ unsigned jit_symbols_use(struct jit_symbols *symbols, uintptr_t address) {
         return 0;
     }
     if (range->name_bytes > 0 && !range->is_logged) {
-        log_part(symbols, range, range->layer, &range->code);
+        if (range->layer < JIT_MAX_LAYERS - 1)
+            log_part(symbols, range, range->layer, &range->code);
+        else
+            symbols->dropped_count++;
         range->is_logged = range->is_in_log = true;
     }
     return range->layer;

@@ -2,13 +2,14 @@
 // covers out of the earlier ones.
 //
 // Runtimes reuse addresses, and a frame that has been logged must keep its name. So names go into
-// layers, each a module in the log. Code that replaces logged code is one layer higher.
+// layers, each a module in the log. Code that replaces logged code is one layer higher. The last
+// layer has no names, since any number of functions may share an address there.
 #ifndef RECORDER_JIT_SYMBOLS_H
 #define RECORDER_JIT_SYMBOLS_H
 
 #include "unwind/walk.h"
 
-enum { JIT_MAX_LAYERS = 256 };
+enum { JIT_MAX_LAYERS = 4096 };
 
 // A function as a runtime describes it.
 struct jit_function {

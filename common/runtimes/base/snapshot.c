@@ -68,6 +68,7 @@ void snapshot_take(struct snapshot *snapshot, struct snapshot_source source) {
     snapshot->source.memory = source.memory;
     snapshot->source.gather = source.gather;
     snapshot->source.in_place = source.in_place;
+    snapshot->peeks = 0;
     if (source.in_place)
         return;
     snapshot->next = 0;
@@ -97,8 +98,9 @@ static bool has_room(const struct snapshot *snapshot, size_t bytes) {
 }
 
 const uint8_t *snapshot_peek(struct snapshot *snapshot, uintptr_t address, size_t bytes) {
-    if (!may_hold(address, bytes))
+    if (!may_hold(address, bytes) || snapshot_is_spent(snapshot))
         return NULL;
+    snapshot->peeks++;
     if (snapshot->source.in_place)
         return tried_pages_peek(snapshot->source.in_place, address, bytes);
     bytes = in_words(bytes);

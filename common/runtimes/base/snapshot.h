@@ -18,6 +18,8 @@ enum {
     MOST_PIECE_BYTES = 512,
     SNAPSHOT_BYTES = 256 * 1024,
     MOST_GATHERED_PIECES = 1024, // the kernel's limit
+    // Far more than the deepest stack needs. It ends a read that broken memory would draw out.
+    MOST_SNAPSHOT_PEEKS = 1 << 19,
 };
 
 struct snapshot_source {
@@ -32,7 +34,7 @@ struct snapshot_source {
 // Zeroed, it is ready for use.
 struct snapshot {
     struct snapshot_source source;
-    uint32_t count, used_bytes, times_taken, next;
+    uint32_t count, used_bytes, times_taken, next, peeks;
     struct iovec pieces[MOST_SNAPSHOT_PIECES];
     struct {
         uint32_t at : 31, is_wanted : 1;
@@ -43,6 +45,11 @@ struct snapshot {
 
 void snapshot_take(struct snapshot *snapshot, struct snapshot_source source);
 void snapshot_forget(struct snapshot *snapshot);
+
+// Whether it has been asked too often since it was taken, and so gives nothing more.
+static inline bool snapshot_is_spent(const struct snapshot *snapshot) {
+    return snapshot->peeks == MOST_SNAPSHOT_PEEKS;
+}
 
 // The bytes at an address that is aligned for a pointer, until the next call; or NULL.
 const uint8_t *snapshot_peek(struct snapshot *snapshot, uintptr_t address, size_t bytes);

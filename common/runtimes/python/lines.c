@@ -3,8 +3,8 @@
 #include "common/hash.h"
 #include "common/runtimes/python/reader.h"
 
-// This bounds the handler's time. An instruction beyond it gets no line.
-enum { MOST_TABLE_BYTES = 256 * 1024 };
+// These bound the handler's time, for one table and for one read. Beyond them there is no line.
+enum { MOST_TABLE_BYTES = 256 * 1024, MOST_DECODED_BYTES = 16 << 20 };
 
 struct table {
     struct python_reader *reader;
@@ -20,6 +20,7 @@ static bool refill(struct table *table) {
     uint32_t bytes = table->left < capacity ? table->left : (uint32_t)capacity;
     if (bytes == 0 || !snapshot_read_once(table->reader->snapshot, buffer, table->next, bytes))
         return false;
+    table->reader->decoded_bytes += bytes;
     table->next += bytes;
     table->left -= bytes;
     table->at = buffer;
@@ -104,6 +105,8 @@ uint32_t python_line_of(struct python_reader *reader, const struct python_code *
     for (size_t i = 0; i < PYTHON_LINES_PER_SET; i++)
         if (set[i].key == key)
             return (uint32_t)set[i].line;
+    if (reader->decoded_bytes > MOST_DECODED_BYTES)
+        return 0;
     struct python_line *known = &set[memo->decoded_lines++ % PYTHON_LINES_PER_SET];
     known->key = 0; // a fork may copy the memo at any moment
     atomic_signal_fence(memory_order_seq_cst);

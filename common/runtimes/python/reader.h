@@ -24,6 +24,7 @@ struct python_reader {
     struct runtime_reading *reading;
     struct snapshot *snapshot;
     uintptr_t outermost_frame; // so far
+    size_t decoded_bytes;      // of line tables, so far
 };
 
 // frames.c: adds the frames from a thread state's `current` field outwards, or none and is false.
@@ -69,21 +70,29 @@ struct python_characters {
     bool is_ascii;
 };
 
-// From the head of an object. Anything but a plain str has none.
-static inline struct python_characters python_characters_of(const struct python_layout *layout,
-                                                            const uint8_t *string) {
+// From the head of a str. Unless it is compact, only a pointer to its characters is at `start`.
+static inline struct python_characters
+python_decode_string(const struct python_layout *layout, const uint8_t *string, bool is_compact) {
     enum { WIDTH = 7, IS_COMPACT = 8, IS_ASCII = 16 };
     uint32_t state = int_in(string, layout->at.string_state) >>
                      (layout->is_free_threaded && layout->minor >= 14 ? 8 : 2);
     size_t width = state & WIDTH, count = word_in(string, python_offset(layout, PYTHON_SIZE));
-    if (word_in(string, layout->at.type) != layout->string_type || !(state & IS_COMPACT) ||
-        (width != 1 && width != 2 && width != 4))
+    if (((state & IS_COMPACT) != 0) != is_compact || (width != 1 && width != 2 && width != 4))
         count = 0;
-    size_t more_words = state & IS_ASCII ? 0 : layout->minor < 12 ? 3 : 2;
+    size_t more_words = is_compact && (state & IS_ASCII) ? 0 : layout->minor < 12 ? 3 : 2;
     return (struct python_characters){layout->at.ascii_text + more_words * sizeof(uintptr_t),
                                       count < MOST_RUNTIME_STRING_BYTES ? count
                                                                         : MOST_RUNTIME_STRING_BYTES,
                                       width, (state & IS_ASCII) != 0};
+}
+
+// From the head of an object. Anything but a plain str has none.
+static inline struct python_characters python_characters_of(const struct python_layout *layout,
+                                                            const uint8_t *string) {
+    struct python_characters text = python_decode_string(layout, string, true);
+    if (word_in(string, layout->at.type) != layout->string_type)
+        text.count = 0;
+    return text;
 }
 
 #endif

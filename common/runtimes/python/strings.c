@@ -41,6 +41,20 @@ static const uint8_t *fetch(struct python_reader *reader, uintptr_t address, siz
     return snapshot_read_once(reader->snapshot, buffer, address, bytes) ? buffer : NULL;
 }
 
+// An instance of a subclass of str keeps its characters apart. They are not read in place, since a
+// glance does not notice when they change.
+static const uint8_t *fetch_of_subclass(struct python_reader *reader, uintptr_t address,
+                                        const uint8_t *string, struct python_characters *text) {
+    enum { IS_SUBCLASS_OF_STR = 1 << 28 };
+    const struct python_layout *layout = reader->layout;
+    struct snapshot *snapshot = reader->snapshot;
+    uintptr_t flags = word_in(string, layout->at.type) + python_offset(layout, PYTHON_TYPE_FLAGS);
+    *text = python_decode_string(layout, string, false);
+    if (snapshot->source.in_place || !(snapshot_word(snapshot, flags) & IS_SUBCLASS_OF_STR))
+        return NULL;
+    return fetch(reader, snapshot_word(snapshot, address + text->start), text->count * text->width);
+}
+
 // Returns the number of bytes.
 static size_t copy_text(struct python_reader *reader, uintptr_t address, uint8_t *to) {
     size_t piece_bytes = python_string_piece(reader->layout, address).iov_len;
@@ -49,9 +63,13 @@ static size_t copy_text(struct python_reader *reader, uintptr_t address, uint8_t
         return 0;
     struct python_characters text = python_characters_of(reader->layout, string);
     size_t bytes = text.count * text.width;
-    const uint8_t *characters = text.start + bytes <= piece_bytes
-                                    ? string + text.start
-                                    : fetch(reader, address + text.start, bytes);
+    const uint8_t *characters;
+    if (word_in(string, reader->layout->at.type) != reader->layout->string_type)
+        characters = fetch_of_subclass(reader, address, string, &text);
+    else if (text.start + bytes <= piece_bytes)
+        characters = string + text.start;
+    else
+        characters = fetch(reader, address + text.start, bytes);
     if (!characters)
         return 0;
     if (!text.is_ascii)

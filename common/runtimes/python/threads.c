@@ -34,7 +34,10 @@ static uintptr_t search(struct python_reader *reader, uintptr_t interpreter, uin
                         uint32_t *passed) {
     const struct python_layout *layout = reader->layout;
     uintptr_t address = snapshot_word(reader->snapshot, interpreter + layout->at.first_thread);
-    for (*passed = 0; address && *passed < most; ++*passed) {
+    uintptr_t marked = 0; // a state that comes round again in a loop
+    for (*passed = 0; address && address != marked && *passed < most; ++*passed) {
+        if ((*passed & (*passed + 1)) == 0)
+            marked = address;
         const uint8_t *state = reader->memo->buffer;
         if (*passed < NEWEST_THREADS)
             state = snapshot_peek(reader->snapshot, address, layout->thread_bytes);
@@ -83,7 +86,7 @@ static void add_thread_name(struct python_reader *reader) {
 
 void python_read(const struct python_layout *layout, struct python_memo *memo,
                  struct runtime_reading *reading) {
-    struct python_reader reader = {layout, memo, reading, &reading->snapshot, 0};
+    struct python_reader reader = {layout, memo, reading, &reading->snapshot, 0, 0};
     memo->read_number++;
     if (reading->snapshot.source.in_place) { // a glance has vouched for this state's frames alone
         uintptr_t state = atomic_load_explicit(&reading->thread->state, memory_order_relaxed);

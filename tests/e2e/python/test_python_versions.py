@@ -60,6 +60,11 @@ def test_a_half_built_frame_gives_no_false_caller(python, log):
     assert time_in(stacks, "top") > 150_000
 
 
+def test_a_list_of_threads_that_loops_does_not_hang_the_program(log):
+    succeed([interpreter("debian"), "-S", SCRIPTS / "tangled.py"], env=preload(log), timeout=30)
+    assert time_in(Profile(log).stacks(), "[Python frames not read]") > 0
+
+
 def test_waiting_for_the_gil_is_told_from_waiting_for_a_lock(python, log):
     succeed([python, "-S", SCRIPTS / "waits.py"],
             env={**preload(log, mode="wall"), "PYTHON_GIL": 1})

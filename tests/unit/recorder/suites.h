@@ -4,8 +4,10 @@
 #include "unit/runner.h"
 #include "unit/seeded.h"
 
+void add_jit_symbol_tests(TCase *tests);
 void add_module_tests(TCase *tests);
 void add_phase_tests(TCase *tests);
+void add_snapshot_tests(TCase *tests);
 void add_thinning_tests(TCase *tests);
 
 #endif

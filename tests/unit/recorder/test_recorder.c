@@ -238,6 +238,8 @@ END_TEST
 static void add_tests(TCase *tests) {
     add_module_tests(tests);
     add_phase_tests(tests);
+    add_jit_symbol_tests(tests);
+    add_snapshot_tests(tests);
     add_thinning_tests(tests);
     tcase_add_test(tests, a_capture_becomes_a_sample_with_its_callers);
     tcase_add_test(tests, two_recorders_share_nothing);

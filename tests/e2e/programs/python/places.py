@@ -68,6 +68,17 @@ def far_apart():
     exec(compile(source, "/🐍/" + "long/" * 40 + "file.py", "exec"), {"here": here})
 
 
+class Text(str):
+    """Its characters lie outside the object."""
+
+
+def named_by_a_subclass():
+    for name in "plain", "größe", "大" * 300:
+        code = compile("here()", Text(f"/{name}.py"), "exec")
+        names = {key: Text(name) for key in ("co_name", "co_qualname") if hasattr(code, key)}
+        exec(code.replace(**names))
+
+
 def main():
     for round in range(200):  # so that the interpreter specializes the call
         Größe(round == 199)
@@ -79,6 +90,7 @@ def main():
     recurse(1000)
     recurse_through_c(40)
     far_apart()
+    named_by_a_subclass()
     thread = threading.Thread(target=far_apart, name="a name of more than 15 bytes, ü")
     thread.start()
     thread.join()
