@@ -125,6 +125,25 @@ START_TEST(a_d_symbol_that_doubles_at_each_step_is_left_alone) {
     ck_assert_str_eq(demangle_name(symbol), symbol);
 }
 
+START_TEST(an_ada_name_may_be_much_longer_than_its_symbol) {
+    const char *symbol = "_ada_", *name = "";
+    for (int i = 0; i < 400; i++) {
+        symbol = text_format("%saSO__", symbol);
+        name = text_format("%sa'Output.", name);
+    }
+    ck_assert(demangle_name(text_format("%sb", symbol)) == text_format("%sb", name));
+}
+
+START_TEST(a_rust_symbol_with_countless_lifetimes_is_left_alone) {
+    static const struct example examples[] = {
+        {"_RC1aIC1bFGzzzzzzzzz_EuE", "_RC1aIC1bFGzzzzzzzzz_EuE"},
+        {"_RC1aIC1bDGzzzzzzzzz_EL_E", "_RC1aIC1bDGzzzzzzzzz_EL_E"},
+        {"_RNvCs1FGzzzzzzzz_3app11UDGRAM_SIZE", "app::UDGRAM_SIZE"},
+        {"_RINvC3app3runFG_RL0_hEuE", "app::run::<for<'a> fn(&'a u8)>"},
+    };
+    check_examples(demangle_name, examples, COUNT_OF(examples));
+}
+
 START_TEST(a_symbol_that_doubles_at_each_step_is_cut_off) {
     const char *symbol = "_Z1fI1aIiiE";
     for (const char *digit = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit; digit++)
@@ -178,6 +197,8 @@ static void add_tests(TCase *tests) {
     tcase_add_test(tests, the_symbols_of_other_languages_are_demangled);
     tcase_add_test(tests, a_lambda_is_named_by_its_parent_and_line);
     tcase_add_test(tests, a_d_symbol_that_doubles_at_each_step_is_left_alone);
+    tcase_add_test(tests, an_ada_name_may_be_much_longer_than_its_symbol);
+    tcase_add_test(tests, a_rust_symbol_with_countless_lifetimes_is_left_alone);
     tcase_add_test(tests, a_symbol_that_doubles_at_each_step_is_cut_off);
     tcase_add_test(tests, a_symbol_of_several_kilobytes_is_demangled);
     tcase_add_test(tests, shortening_keeps_what_tells_functions_apart);

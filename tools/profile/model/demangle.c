@@ -69,6 +69,25 @@ static void run_with_large_stack(struct demangling *job) {
     pthread_attr_destroy(&attributes);
 }
 
+// In Rust's newer scheme, "FG" or "DG" and a number declare that many lifetimes. The demangler
+// counts through them even where it prints nothing, and so cannot be stopped. The same letters may
+// be part of a name or a hash: a trial with another letter in place of the G succeeds only then.
+static bool declares_too_many_lifetimes(const char *symbol) {
+    if (!text_starts_with(symbol, "_R"))
+        return false;
+    char *copy = strcpy(allocate(strlen(symbol) + 1, 1), symbol);
+    for (char *at = copy + strlen("_R"); (at = strchr(at, 'G')); at++)
+        if (strchr("FD", at[-1]) && isalnum((unsigned char)at[1]) &&
+            isalnum((unsigned char)at[2]) && isalnum((unsigned char)at[3]))
+            *at = 'Z';
+    struct demangling trial = {copy, DMGL_ANSI, NULL};
+    bool is_in_doubt = strcmp(copy, symbol) != 0;
+    if (is_in_doubt)
+        run_demangler(&trial);
+    free(copy);
+    return is_in_doubt && !trial.name;
+}
+
 // Returns NULL for a symbol that is not mangled.
 static const char *demangle(const char *symbol, int options) {
     struct demangling job = {symbol, options, NULL};
@@ -76,6 +95,8 @@ static const char *demangle(const char *symbol, int options) {
         return strlen(symbol) <= LONGEST_SYMBOL_BYTES
                    ? manglings_decode(symbol, options & DMGL_PARAMS)
                    : NULL;
+    if (declares_too_many_lifetimes(symbol))
+        return NULL;
     run_demangler(&job);
     size_t length = strlen(symbol);
     if (!job.name && length > DEMANGLE_RECURSION_LIMIT / 2 && length <= LONGEST_SYMBOL_BYTES)

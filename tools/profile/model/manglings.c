@@ -39,7 +39,9 @@ void *xrealloc(void *memory, size_t bytes) {
     return reallocate(memory, bytes, 1);
 }
 
-void *xmalloc(size_t bytes) { return xrealloc(NULL, bytes); }
+// The Ada demangler allows for a name to grow by seven bytes, but one that repeats an attribute
+// such as "SO", for 'Output, grows by up to four fifths.
+void *xmalloc(size_t bytes) { return xrealloc(NULL, d_job.symbol ? bytes : 2 * bytes); }
 
 static const char *d_signature(const char *symbol) {
     if (!text_starts_with(symbol, "_D"))
