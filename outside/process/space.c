@@ -10,6 +10,7 @@
 
 #include "common/hash.h"
 #include "outside/process/now.h"
+#include "recorder/modules/mapped_path.h"
 
 enum {
     MOST_MAPPINGS = 1 << 18,
@@ -89,6 +90,15 @@ static bool append(void *context, const struct proc_mapping *mapping) {
     return item->path && ++list->count < MOST_MAPPINGS;
 }
 
+static void restore_newlines(const struct root *root, const struct mapping_list *list) {
+    for (size_t i = 0; i < list->count; i++) {
+        char *path = (char *)list->items[i].path; // the list's own copy
+        struct stat file;
+        if (mapped_path_may_have_newline(path) && root_examine(root, path, &file) != 0)
+            mapped_path_restore_newlines(path);
+    }
+}
+
 bool space_is_stale(const struct space *space) { return monotonic_ns() >= space->trusted_until_ns; }
 
 void space_expect_mappings(struct space *space) { space->trusted_until_ns = 0; }
@@ -100,6 +110,7 @@ void space_refresh(struct space *space) {
     space->listed_ns = monotonic_ns();
     struct mapping_list list = {0};
     proc_list_all_mappings(folder_paths(space->folder), append, &list);
+    restore_newlines(&space->root, &list);
     if (list.count > 0 && space_is_current(space)) {
         free_list(&space->mappings);
         space->mappings = list;

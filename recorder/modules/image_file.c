@@ -7,6 +7,7 @@
 
 #include "common/hash.h"
 #include "recorder/modules/debug_files.h"
+#include "recorder/modules/mapped_path.h"
 
 #define DELETED_SUFFIX " (deleted)"
 
@@ -51,6 +52,17 @@ static void set_path(struct image *image, const char *path, uint64_t inode) {
     }
 }
 
+static void set_mapped_path(struct image *image, const struct proc_mapping *mapping) {
+    struct stat file;
+    bool has_newline =
+        mapped_path_may_have_newline(mapping->path) && stat(mapping->path, &file) != 0;
+    char *restored = has_newline ? strdup(mapping->path) : NULL;
+    if (restored)
+        mapped_path_restore_newlines(restored);
+    set_path(image, restored ? restored : mapping->path, mapping->inode);
+    free(restored);
+}
+
 // The images whose files are sought, by address, as the kernel lists the mappings.
 struct sought_images {
     struct image **next, **end;
@@ -66,7 +78,7 @@ static bool locate_in_mapping(void *context, const struct proc_mapping *mapping)
     struct sought_images *sought = context;
     for (; sought->next < sought->end && start_of(*sought->next) < mapping->end; sought->next++)
         if (start_of(*sought->next) >= mapping->start)
-            set_path(*sought->next, mapping->path, mapping->inode);
+            set_mapped_path(*sought->next, mapping);
     return sought->next < sought->end;
 }
 

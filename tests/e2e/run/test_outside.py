@@ -280,3 +280,11 @@ def test_a_debug_file_of_holes_is_not_read(tmp_path, log):
     result = run([RUN, "--verbose", "-o", log, tmp_path / "app", "burn=0.1"])
     whole.unlink()
     assert result.returncode == 0 and "app.debug: empty, or nearly all holes" in result.stderr
+
+
+@pytest.mark.parametrize("kind", ["dynamic", "static"])
+def test_a_program_with_a_newline_in_its_path_has_its_lines(programs, tmp_path, kind):
+    program, log = shutil.copy(programs / kind, tmp_path / "two\nlines\n"), tmp_path / "log"
+    succeed([RUN, "--no-embed", "-o", log, "--", program, "burn=0.1"])
+    names = {module["path"]: module["names"] for module in Profile(log).info()["modules"]}
+    assert names.get(rf"{tmp_path}/two\x0alines\x0a") == "lines", names
