@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "profile/model/paths.h"
 
 enum { LONGEST_LINE_BYTES = 400, LARGEST_SOURCE_BYTES = 64 << 20, TAB_COLUMNS = 4 };
 
@@ -69,6 +70,9 @@ const struct source_file *sources_find(struct sources *sources, const char *path
     if (*index == NONE) {
         struct source_file *file = allocate(1, sizeof *file);
         file->state = load(sources, path, file);
+        const char *raw_path = path_before_cleaning(path);
+        if (file->state == SOURCE_MISSING && raw_path != path)
+            file->state = load(sources, raw_path, file);
         *index = ARRAY_PUSH(&sources->files, file);
     }
     return sources->files.items[*index];

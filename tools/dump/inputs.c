@@ -10,6 +10,7 @@
 #include "base/log_file.h"
 #include "base/output.h"
 #include "base/text.h"
+#include "profile/model/paths.h"
 
 static void protect_logs(const char *output_path, const text_array *logs) {
     ARRAY_FOR_EACH(path, logs)
@@ -47,12 +48,13 @@ void inputs_protect_sources(const char *output_path, const struct source_paths *
     char path[PATH_MAX];
     if (!output_path || !realpath(output_path, path))
         return;
-    const char *name = text_base_name(path);
+    const char *name = text_from(text_base_name(path));
     // In a tree that has moved, the file's name has to do.
     bool have_moved = paths->moved_trees.count > 0 || paths->sysroot[0];
     ARRAY_FOR_EACH(frame, &profile->frames)
         if (strcmp(text_base_name(frame->file), name) == 0 &&
-            (have_moved || is_same_file(path, frame->file)))
+            (have_moved || is_same_file(path, frame->file) ||
+             is_same_file(path, path_before_cleaning(frame->file))))
             fail_usage("-o %s would overwrite the source file %s; pick another name", output_path,
                        frame->file);
 }

@@ -131,9 +131,12 @@ int main(int argument_count, char **arguments) {
     options_init(&options, argument_count, arguments);
     sides_check_logs(&options);
     limits_start(options.allowance);
-    if (options.embed_symbols)
+    if (options.embed_symbols) {
+        ARRAY_FOR_EACH(path, &options.base_logs)
+            embed_in_log(&options, *path);
         ARRAY_FOR_EACH(path, &options.logs)
             embed_in_log(&options, *path);
+    }
     int status = options.format ? write_output(&options) : 0;
     options_deinit(&options);
     return status;

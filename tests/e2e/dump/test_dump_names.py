@@ -169,6 +169,31 @@ def test_embedded_names_outlive_a_rebuild_and_are_only_appended_once(tmp_path, f
     assert profile.info()["warnings"] == []
 
 
+def test_names_are_embedded_in_both_sides_of_a_comparison(tmp_path):
+    binary, before = build(tmp_path)
+    after = Profile(shutil.copy(before.log, tmp_path / "after"))
+    assert dump("--embed-symbols", before.log, "--vs", after.log).returncode == 0
+    binary.unlink()
+    assert names(before) == names(after) == WITH_DWARF
+
+
+def test_sources_and_debug_folders_may_have_any_bytes_in_their_paths(tmp_path):
+    folder = tmp_path / os.fsdecode(b"caf\xe9\n")
+    source, binary = folder / os.fsdecode(b"\xe9.c"), tmp_path / "app"
+    folder.mkdir()
+    source.write_text("int main(void) { return 1234; }\n")
+    os.utime(source, (1, 1))
+    succeed(["gcc", "-g", "-Wl,--build-id", source, "-o", binary])
+    log = logs.Log()
+    process = log.process(settings={"debug_dirs": folder})
+    module = process.module(binary, build_id(binary), logs.MAIN)
+    process.sample([process.frame(module, functions_of(binary)["main"].start)])
+    binary.rename(folder / "app")
+    profile = Profile(log.save(tmp_path / "log"))
+    assert "return 1234" in profile.dump("-f", "lines")
+    assert "overwrite the source" in refusal(2, "-f", "lines", "-o", source, profile.log)
+
+
 def test_better_names_replace_embedded_ones(tmp_path):
     binary, profile = build(tmp_path)
     split_off_debug_file(binary, tmp_path / "debug/app.debug")

@@ -12,6 +12,7 @@
 
 #include "base/text.h"
 #include "common/elf/debug_places.h"
+#include "profile/model/paths.h"
 #include "profile/symbols/debuginfod.h"
 
 struct search {
@@ -61,9 +62,14 @@ static void try_folders(const struct debug_places *places, const struct profile 
                         const struct search_paths *paths) {
     ARRAY_FOR_EACH(folder, &paths->debug_folders)
         debug_places_try_folder(places, *folder);
-    ARRAY_FOR_EACH(setting, &profile->settings)
-        if (strcmp(setting->name, "debug_dirs") == 0)
-            debug_places_try_list(places, setting->value);
+    ARRAY_FOR_EACH(setting, &profile->settings) {
+        if (strcmp(setting->name, "debug_dirs") != 0)
+            continue;
+        const char *raw_list = path_before_cleaning(setting->value);
+        debug_places_try_list(places, setting->value);
+        if (raw_list != setting->value)
+            debug_places_try_list(places, raw_list);
+    }
     if (paths->sysroot[0])
         debug_places_try_folder(places, raw_join(paths->sysroot, SYSTEM_DEBUG_FOLDER));
     debug_places_try_folder(places, SYSTEM_DEBUG_FOLDER);
