@@ -68,6 +68,7 @@ START_TEST(symbols_become_the_names_that_programmers_wrote) {
         {"_ZNSt6vectorIiSaIiEE9push_backEOi", "std::vector<int, std::allocator<int> >::push_back"},
         {"_ZN4core3fmt5write17h0123456789abcdefE.llvm.42", "core::fmt::write"},
         {"_RNvCs1234_7mycrate5parse", "mycrate::parse"},
+        {"_RNvC01f", "::f"},
         {"_Znwm@plt", "operator new@plt"},
         {"parse.part.0.cold", "parse"},
         {"main.partition", "main.partition"},

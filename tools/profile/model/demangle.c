@@ -27,7 +27,8 @@ static void append(const char *piece, size_t length, void *context) {
     struct name_buffer *buffer = context;
     if (length > sizeof buffer->bytes - buffer->length)
         longjmp(buffer->when_full, 1);
-    memcpy(buffer->bytes + buffer->length, piece, length);
+    if (length > 0) // an empty name in a Rust symbol comes as NULL
+        memcpy(buffer->bytes + buffer->length, piece, length);
     buffer->length += length;
 }
 
