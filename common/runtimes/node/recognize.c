@@ -45,12 +45,12 @@ static bool read_published(const struct runtime_search *search, struct node_publ
     for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
         uint32_t value = value_of(search, variables[i].name);
         *(uint32_t *)((char *)published + variables[i].offset) = value;
-        has_all &= value != 0;
+        has_all &= value != 0 && value <= UINT16_MAX; // so that no type passes for a failed read
     }
     // At first, one object held both the instructions and what describes them.
     uint32_t stream = value_of(search, "v8dbg_type_InstructionStream__INSTRUCTION_STREAM_TYPE");
     published->stream_type = stream ? stream : published->code_type;
-    return has_all;
+    return has_all && stream <= UINT16_MAX;
 }
 
 // Compressed pointers and the sandbox each move some of these.
