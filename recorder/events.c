@@ -137,6 +137,8 @@ static void add_event(struct recorder *recorder, struct recorded_thread *thread,
     if (capture && event->kind == EVENT_SAMPLE && sample->state == LOG_STATE_KERNEL)
         entry.stack.kernel_work =
             kernel_time_explain(&recorder->stacks.walks, thread->facts, &thread->faults, sample);
+    if (entry.stack.kernel_work == KERNEL_WORK_UNKNOWN)
+        entry.stack.kernel_work = kernel_work_of_functions(kernel_names, kernel_count);
     if (capture && event->kind == EVENT_SAMPLE && sample->state == LOG_STATE_USER)
         pacing_note_sample(&recorder->pacing, thread->facts, &thread->pacing, sample);
     entry.user_stack = entry.stack.id;

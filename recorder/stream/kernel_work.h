@@ -18,6 +18,9 @@ static inline uint32_t kernel_work_of_call(uint64_t number) {
                : KERNEL_WORK_UNKNOWN;
 }
 
+// The system call that a stack of the kernel's functions, leaf first, belongs to.
+uint32_t kernel_work_of_functions(const char *const *names, size_t count);
+
 // Writes "page fault", "sys write" or, for a call that is newer than this build, "sys 470".
 void kernel_work_name(uint32_t work, char *name, size_t capacity);
 

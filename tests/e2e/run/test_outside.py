@@ -74,8 +74,9 @@ def test_javascripts_frames_are_shown(log, clock):
 
 
 @pytest.mark.needs("perf-events", "root")
-def test_kernel_functions_have_names(programs, log):
-    with ready(programs / "dynamic", "ready", "kernel=0.8") as target:
+@pytest.mark.parametrize("program", ["dynamic", "musl"])  # whose code does not show the call
+def test_kernel_functions_have_names(programs, log, program):
+    with ready(programs / program, "ready", "kernel=0.8") as target:
         stacks = record_rest(target, log).stacks()
     assert time_in(stacks, "in_kernel", "[sys read]", "vfs_read", "[kernel]") > 0
 
