@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/log_file.h"
 #include "base/utf8.h"
 #include "run/attach.h"
 #include "run/command.h"
@@ -18,13 +19,23 @@
 // Its presence keeps libprof.so inactive here, for people who export LD_PRELOAD.
 __attribute__((visibility("default"))) const char libprof_stay_inactive = 1;
 
+static void check_earlier_file(const char *path, const struct stat *file) {
+    if (access(path, R_OK | W_OK) != 0)
+        fail("cannot write %s: %s; choose another place with -o", path, strerror(errno));
+    if (file->st_size > 0 && !looks_like_log(path))
+        fail("cannot write %s: it is not a libprof log; choose another name with -o", path);
+}
+
 // Fails now, and not after an hour's run, where no log can be made. Returns false for a pipe or a
 // device, which cannot be read back.
-static bool check_destination(const char *pattern) {
+static bool check_destination(const struct options *options) {
+    const char *pattern = options->log_pattern;
     struct stat file;
     if (stat(pattern, &file) == 0) {
         if (S_ISDIR(file.st_mode))
             fail("cannot write %s: it is a folder; name a file in it", pattern);
+        if (S_ISREG(file.st_mode) && !options->repeats && !strchr(pattern, '%'))
+            check_earlier_file(pattern, &file);
         return S_ISREG(file.st_mode);
     }
     const char *folder = text_raw(pattern, (size_t)(text_base_name(pattern) - pattern));
@@ -39,7 +50,8 @@ static void say_nothing_was_recorded(const struct options *options, const char *
     const char *earlier =
         has_earlier_file ? text_format(", and %s is not from this run", pattern) : "";
     if (options->starts_later && !is_explained)
-        say("%s ended before a recording was started%s", options->command[0], earlier);
+        say("%s ended before a recording to %s was started%s", options->command[0], pattern,
+            earlier);
     else
         say("%s left no log%s%s", options->command[0], earlier,
             is_explained ? "" : "; --verbose shows what the profiler does");
@@ -108,7 +120,7 @@ int main(int argument_count, char **arguments) {
     struct options options;
     options_init(&options, argument_count, arguments);
     bool wants_result = options.wants_report || options.export_ending;
-    bool is_readable = check_destination(options.log_pattern);
+    bool is_readable = check_destination(&options);
     if (options.repeats && !is_readable)
         fail_usage("--repeat makes a log for each run, so -o must name a regular file");
     if (wants_result && !is_readable)

@@ -102,6 +102,13 @@ def test_bad_input_is_named_before_anything_runs(arguments, status, words):
     assert not os.listdir()
 
 
+def test_nothing_runs_if_the_logs_path_holds_another_file(tmp_path):
+    (tmp_path / "notes").write_text("mine")
+    result = run([RUN, "-o", tmp_path / "notes", "touch", "ran"])
+    assert result.returncode == 1 and "it is not a libprof log" in result.stderr
+    assert (tmp_path / "notes").read_text() == "mine" and not os.path.exists("ran")
+
+
 @pytest.mark.parametrize("script, status", [("exit 7", 7), ("kill -TERM $$", -signal.SIGTERM),
                                             ("kill -KILL $$", -signal.SIGKILL)])
 def test_it_ends_as_the_command_did(script, status):
@@ -218,7 +225,7 @@ def test_an_unprofilable_command_runs_and_an_earlier_log_is_not_passed_off(make)
 def test_a_recording_that_never_started_is_no_fault(start):
     result = run([RUN, f"--start={start}", "true"])
     assert (result.returncode, result.stderr) == (
-        0, "prof-run: true ended before a recording was started\n")
+        0, "prof-run: true ended before a recording to prof.out was started\n")
 
 
 def test_another_architecture_is_explained(chain):
