@@ -190,7 +190,7 @@ static const struct option_row {
     {0, false, "by-thread", NULL, set_by_thread, "make process and thread the root frames"},
     {0, false, "no-inline", NULL, set_no_inline, "count inlined code as the function it is in"},
     {0, false, "show-interpreter", NULL, set_interpreter,
-     "keep CPython's own frames among Python's"},
+     "keep the frames of CPython and V8 themselves"},
     {0, false, "vs", NULL, change_sides, "compare the logs before it with the logs after it"},
     {0, false, "diff", "BASE", add_base, "compare with the one log BASE"},
     {0, false, "normalize", NULL, set_normalize, "compare shares of the total, not amounts"},

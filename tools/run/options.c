@@ -24,7 +24,7 @@ static const struct own_flag {
     {"report", 'r', "afterwards, print the report on stderr", NULL},
     {"repeat", REPEAT, "run the command N times, with the logs NAME.1.prof, NAME.2.prof...", "N"},
     {"no-embed", NO_EMBED, "do not add the functions' names to the log", NULL},
-    {"quiet", 'q', "do not say where the log is", NULL},
+    {"quiet", 'q', "do not show progress, or say where the log is", NULL},
     {"help", 'h', "print this text", NULL},
     {"version", 'V', "print the version", NULL},
 };
