@@ -137,7 +137,7 @@
     "mem* str* stp* bcmp snprintf sprintf vsnprintf ungetc sig*set sigismember tsearch tfind bsearch" \
     "tdelete tdestroy program_invocation_name getauxval environ gnu_get_libc_version pthread_self" \
     " __libc_single_threaded" \
-    "fesetenv pthread_key_create pthread_setspecific on_exit at_quick_exit dl* dwarf_* ZSTD_*" \
+    "fesetenv pthread_key_* pthread_setspecific on_exit at_quick_exit dl* dwarf_* ZSTD_*" \
     "exp expm1 exp2 sqrt fm?? mallinfo2 inflate* crc32* libprof_stay_inactive" \
     "inet_ntop ntohs"
 

@@ -29,6 +29,8 @@ enum {
 
     LEAST_CROWD = 16,
     CROWD_PER_CPU = 4,
+    // The values of higher keys are on the heap of whichever copy of libc stores the first.
+    KEYS_IN_DESCRIPTOR = 32,
 };
 
 static pthread_key_t exit_key;
@@ -44,11 +46,21 @@ static void on_thread_exit(void *value) {
         threads_leave();
 }
 
-bool threads_init(void) { return pthread_key_create(&exit_key, on_thread_exit) == 0; }
+// Ours is the last key that needs no allocator. A program that reads or deletes a key which it has
+// not created yet names key 0, and must not find that to be ours.
+bool threads_init(void) {
+    uint32_t passed = 0;
+    bool has_key;
+    while ((has_key = pthread_key_create(&exit_key, on_thread_exit) == 0) &&
+           exit_key < KEYS_IN_DESCRIPTOR - 1)
+        passed |= UINT32_C(1) << exit_key;
+    for (pthread_key_t key = 0; key < KEYS_IN_DESCRIPTOR; key++)
+        if (passed >> key & 1)
+            pthread_key_delete(key);
+    return has_key;
+}
 
 bool threads_share_key(const struct key_calls *other) {
-    // The values of higher keys are on the heap of whichever copy stores the first.
-    enum { KEYS_IN_DESCRIPTOR = 32 };
     pthread_key_t key = 0;
     do {
         if (other->create(&key, on_thread_exit) != 0)

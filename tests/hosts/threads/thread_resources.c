@@ -1,5 +1,6 @@
 // Runs wave after wave of threads, and expects its mappings, address space and timers to return
 // to where they were. A server with a thread for each request would otherwise run out.
+// First it reads and deletes a key that it never created, as a library does that was never used.
 // expect-frames: burn_in_request
 // emulator-limit: qemu's own memory grows with each thread, and counts as the host's
 #include "support/burn.h"
@@ -44,6 +45,8 @@ static int is_back_to(struct usage before) {
 }
 
 int main(void) {
+    static pthread_key_t key;
+    CHECK(pthread_getspecific(key) == NULL && pthread_key_delete(key) == EINVAL);
     on_threads(THREADS, request_thread);
     struct usage before = measure();
     for (int wave = 1; wave < WAVES; wave++)
