@@ -20,6 +20,9 @@ static int call_next(const struct exec_call *call) {
     case EXEC_DESCRIPTOR:
         return NEXT(fexecve)(call->descriptor, call->arguments, call->environment);
     case EXEC_AT:
+        if (!next_exists(NEXT_execveat)) // in musl and an older glibc, whose programs use `syscall`
+            return (int)NEXT(syscall)(SYS_execveat, call->descriptor, call->path, call->arguments,
+                                      call->environment, call->flags);
         return NEXT(execveat)(call->descriptor, call->path, call->arguments, call->environment,
                               call->flags);
     default:

@@ -1,10 +1,13 @@
 // Uses a function of each family that the library hooks, and prints "ran" if all of them work.
 #include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,6 +23,10 @@ int main(int argc, char **argv) {
     sigaction(SIGPROF, &(struct sigaction){.sa_handler = jump, .sa_flags = SA_NODEFER}, NULL);
     if (!setjmp(place))
         return raise(SIGPROF) + 1;
+#ifdef SYS_execveat // which these libcs have no function for
+    if (syscall(SYS_execveat, AT_FDCWD, "", argv, NULL, 0) != -1 || errno != ENOENT)
+        return 1;
+#endif
     pid_t child = fork();
     if (child == 0)
         _exit(0);
