@@ -35,7 +35,9 @@ enum effect {
     EFFECT_ON_PRIVILEGES,
     EFFECT_KNOWN_FILTER,
     EFFECT_ENDS_RECORDING,
-    EFFECT_MAY_KILL_US
+    EFFECT_MAY_KILL_US,
+    EFFECT_TRAPS_CALLS,
+    EFFECT_TRAPS_CLOCK
 };
 
 static enum effect effect_of_filter(uintptr_t address) {
@@ -65,6 +67,10 @@ static enum effect effect_of_prctl(long option, long first, long second) {
         if (first == SECCOMP_MODE_FILTER)
             return effect_of_filter((uintptr_t)second);
         return first == SECCOMP_MODE_STRICT ? EFFECT_MAY_KILL_US : EFFECT_NONE;
+    case PR_SET_SYSCALL_USER_DISPATCH: // the handler's calls would raise SIGSYS, which it blocks
+        return first == PR_SYS_DISPATCH_OFF ? EFFECT_NONE : EFFECT_TRAPS_CALLS;
+    case PR_SET_TSC: // each later worker would inherit this, and fault as it reads the time
+        return (unsigned)first == PR_TSC_SIGSEGV ? EFFECT_TRAPS_CLOCK : EFFECT_NONE;
     case PR_CAP_AMBIENT:
         return first == PR_CAP_AMBIENT_IS_SET ? EFFECT_NONE : EFFECT_ON_PRIVILEGES;
     case PR_CAPBSET_DROP:
@@ -129,7 +135,13 @@ static bool prepare_for(enum effect effect) {
     if (effect == EFFECT_ENDS_RECORDING || effect == EFFECT_MAY_KILL_US)
         endings_seal("the program installed a seccomp filter that could kill it for the "
                      "profiler's system calls, so recording ended there");
-    if (effect == EFFECT_MAY_KILL_US)
+    if (effect == EFFECT_TRAPS_CALLS)
+        endings_seal("the program began to intercept its own system calls, which would include "
+                     "the profiler's, so recording ended there");
+    if (effect == EFFECT_TRAPS_CLOCK)
+        endings_seal("the program forbade reading the processor's clock, which the profiler "
+                     "needs, so recording ended there");
+    if (effect == EFFECT_MAY_KILL_US || effect == EFFECT_TRAPS_CALLS)
         actions_stop_relaying();
     return false;
 }
