@@ -71,7 +71,8 @@ void endings_exit_thread(int status) {
     if (!presence_is_active())
         return;
     worker_link_summon();
-    threads_leave();
+    if (presence_finds_thread())
+        threads_leave();
     if (presence_phase() == PHASE_ACTIVE && is_alone_with_worker())
         leave_before_last_thread();
     atomic_store(&sampling.counts.raw_exit_status, (status & 0xff) + 1);

@@ -133,8 +133,8 @@ bool worker_link_await(struct turn turn) {
 }
 
 static bool post(enum request_kind kind, uintptr_t number, const char *text) {
-    if (this_thread.slot &&
-        (kind == REQUEST_END || kind == REQUEST_EXIT || kind == REQUEST_STEP_ASIDE))
+    if ((kind == REQUEST_END || kind == REQUEST_EXIT || kind == REQUEST_STEP_ASIDE) &&
+        presence_finds_thread() && this_thread.slot)
         handler_note_thread_name(); // which spares the worker a look into /proc
     size_t length = 0;
     for (; text && text[length] && length < sizeof line.text - 1; length++)

@@ -114,7 +114,7 @@ static int tell_kernel(const stack_t *stack) {
 }
 
 static int set_stack(const stack_t *stack) {
-    if (!presence_is_active())
+    if (!presence_is_sampled_thread())
         return tell_kernel(stack);
     signal_set mask = sys_change_mask(SIG_BLOCK, ALL_SIGNALS);
     int result = tell_kernel(stack);

@@ -44,7 +44,7 @@ void masks_before_context(void) {
     enum { MOST_OTHER_SIGNALS = 16 };
     if (!is_function(atomic_load(&host_sigprof.handler)) || !this_thread.mask.blocks_sigprof ||
         __builtin_popcountll(this_thread.mask.witness) > MOST_OTHER_SIGNALS ||
-        !presence_is_active())
+        !presence_is_sampled_thread())
         return;
     masks_hand_back();
     host_sigprof_show_blocked(false, 0);
@@ -108,7 +108,7 @@ int masks_change(mask_function *next, int how, const sigset_t *signals, sigset_t
         this_thread.mask.blocks_sigprof || (how != SIG_UNBLOCK && has_sigprof(signals));
     if (!this_thread.slot || !concerns_sigprof)
         return next(how, signals, previous);
-    if (presence_is_active())
+    if (presence_is_sampled_thread())
         return change_shown_mask(next, how, signals, previous);
     if (presence_phase() == PHASE_WITHDRAWN) {
         masks_hand_back();
@@ -120,7 +120,7 @@ int masks_change(mask_function *next, int how, const sigset_t *signals, sigset_t
 
 bool masks_wait_needs_care(const sigset_t *temporary) {
     return temporary && this_thread.mask.blocks_sigprof && !has_sigprof(temporary) &&
-           presence_is_active();
+           presence_is_sampled_thread();
 }
 
 struct shown_mask masks_begin_wait(void) {
@@ -186,7 +186,7 @@ static int wait_past_our_own(const sigset_t *signals, siginfo_t *received,
 
 static int wait_for_hosts_signal(const sigset_t *signals, siginfo_t *signal,
                                  const struct timespec *timeout) {
-    if (!has_sigprof(signals) || !this_thread.slot || !presence_is_active())
+    if (!has_sigprof(signals) || !presence_is_sampled_thread())
         return NEXT(sigtimedwait)(signals, signal, timeout);
 
     signal_set blocked = sys_change_mask(SIG_BLOCK, SIGPROF_BIT);

@@ -19,6 +19,13 @@ bool presence_claim(void);
 // Installed, and not in a foreign child. Costs a system call while installed.
 bool presence_is_active(void);
 
+// Active, and `this_thread` is the caller's own and has a slot. A thread of a raw clone may be
+// using another's TLS, and must leave that alone. It costs the same.
+bool presence_is_sampled_thread(void);
+
+// Whether the caller is in the thread table. It searches, and so needs no TLS at all.
+bool presence_finds_thread(void);
+
 // Installed, in a foreign child.
 bool presence_is_foreign(void);
 
