@@ -72,7 +72,8 @@ static void give_files(struct image *image, struct fuzz_bytes content) {
     *strrchr(folder, '/') = '\0';
     image->path = strdup(fuzz_write_file("image", content));
     // The clock must not decide whether the file of an earlier input seems to have changed.
-    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = content.size / 64}};
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT},
+                                     {.tv_sec = (time_t)content.size / 64}};
     FUZZ_REQUIRE(utimensat(AT_FDCWD, image->path, times, 0) == 0);
     FUZZ_REQUIRE(stat(image->path, &image->file) == 0);
 }
