@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "channel/own_calls.h"
@@ -77,20 +78,18 @@ FILE *__wrap_fopen(const char *path, const char *mode) {
 __attribute__((alias("__wrap_open"))) int __wrap_open64(const char *, int, mode_t);
 __attribute__((alias("__wrap_fopen"))) FILE *__wrap_fopen64(const char *, const char *);
 
-static struct plain_target plain;
+// Inputs are compared with the time since the boot and with the process's id, so both are fixed.
+// Memory is still read from this process, and no other can have such an id.
+static const struct process_facts fixed_process = {.pid = 9999999, .key = 1};
 
-// A jitdump's name holds the process's id, for which the input has an @.
-static void write_proc_file(struct fuzz_bytes text) {
-    char *expanded = malloc(text.size + 16);
-    const uint8_t *mark = memchr(text.start, '@', text.size);
-    size_t before = mark ? (size_t)(mark - text.start) : text.size;
-    char *at = mempcpy(expanded, text.start, before);
-    if (mark)
-        at = mempcpy(at + sprintf(at, "%d", getpid()), mark + 1, text.size - before - 1);
-    text = (struct fuzz_bytes){(const uint8_t *)expanded, (size_t)(at - expanded)};
-    snprintf(proc_file, sizeof proc_file, "%s", fuzz_write_file("proc", text));
-    free(expanded);
+__typeof__(clock_gettime) __real_clock_gettime;
+
+int __wrap_clock_gettime(clockid_t clock, struct timespec *now) {
+    *now = (struct timespec){.tv_sec = 1000};
+    return clock == CLOCK_BOOTTIME ? 0 : __real_clock_gettime(clock, now);
 }
+
+static struct plain_target plain;
 
 static void read_socket_reply(struct fuzz_bytes bytes) {
     for (enum socket_kind kind = SOCKETS_UNIX; kind <= SOCKETS_TCP; kind++) {
@@ -116,7 +115,7 @@ static void read_subjects(void) {
 }
 
 static void read_proc_text(struct fuzz_bytes text) {
-    write_proc_file(text);
+    snprintf(proc_file, sizeof proc_file, "%s", fuzz_write_file("proc", text));
     struct proc_status status;
     proc_status_in(plain.proc_folder, &status);
     struct thread_rights rights;
@@ -156,6 +155,7 @@ static void read_proc_text(struct fuzz_bytes text) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!plain.process.pid)
         plain_target_init(&plain, getpid());
+    plain.target.process = &fixed_process;
     if (size == 0)
         return 0;
     struct fuzz_bytes rest = {data + 1, size - 1};
