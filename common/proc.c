@@ -46,7 +46,7 @@ bool proc_status_in(const char *folder, struct proc_status *status) {
         START_TICKS = 22,
         EXIT_CODE = 52
     };
-    enum { EXITING_FLAG = 4 };
+    enum { EXITING_FLAG = 4, FORKED_WITHOUT_EXEC_FLAG = 0x40 };
     char text[2048];
     proc_read(text, sizeof text, "%s/stat", folder);
     char *at = strrchr(text, ')'); // the name before it may hold anything
@@ -69,7 +69,8 @@ bool proc_status_in(const char *folder, struct proc_status *status) {
                                    fields[USER_TICKS] + fields[KERNEL_TICKS],
                                    fields[CHILDREN_USER_TICKS] + fields[CHILDREN_KERNEL_TICKS],
                                    fields[KERNEL_TICKS],
-                                   fields[FLAGS] & EXITING_FLAG};
+                                   fields[FLAGS] & EXITING_FLAG,
+                                   fields[FLAGS] & FORKED_WITHOUT_EXEC_FLAG};
     return true;
 }
 

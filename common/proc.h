@@ -29,7 +29,8 @@ struct proc_status {
     uint64_t thread_count, start_ticks, exit_code, fault_count;
     bool is_running; // or waiting for a CPU
     uint64_t cpu_ticks, children_cpu_ticks, kernel_ticks;
-    bool is_exiting; // its first thread is on its way out
+    bool is_exiting;    // its first thread is on its way out
+    bool is_plain_fork; // it has not called exec since its fork
 };
 
 // False when there is no such process, or no /proc.

@@ -41,15 +41,9 @@ bool folder_is_alive(struct folder *folder, struct proc_status *status) {
     return true;
 }
 
-// The kernel's flags are the seventh field after the name.
 bool folder_is_plain_fork(const struct folder *folder) {
-    enum { FLAGS_PLACE = 7, FORKED_WITHOUT_EXEC = 0x40 };
-    char text[256] = "";
-    proc_read(text, sizeof text, "%s/stat", folder->path);
-    const char *at = strrchr(text, ')');
-    for (int i = 0; at && i < FLAGS_PLACE; i++)
-        at = strchr(at + 1, ' ');
-    return at && (strtoul(at, NULL, 10) & FORKED_WITHOUT_EXEC);
+    struct proc_status status;
+    return proc_status_in(folder->path, &status) && status.is_plain_fork;
 }
 
 int folder_open_file(const struct folder *folder, const char *name, int flags) {

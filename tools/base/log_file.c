@@ -6,15 +6,22 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool log_file_read_run(const char *path, uint64_t *run_id) {
+bool file_read_start(const char *path, void *start, size_t bytes) {
     struct stat file;
     int descriptor =
         stat(path, &file) == 0 && S_ISREG(file.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (descriptor < 0)
         return false;
-    uint8_t header[LOG_HEADER_BYTES] = {0};
-    bool is_read = read(descriptor, header, sizeof header) > 0;
+    memset(start, 0, bytes);
+    bool is_read = read(descriptor, start, bytes) > 0;
     close(descriptor);
+    return is_read;
+}
+
+bool log_file_read_run(const char *path, uint64_t *run_id) {
+    uint8_t header[LOG_HEADER_BYTES];
+    if (!file_read_start(path, header, sizeof header))
+        return false;
     *run_id = log_get_fixed(header + LOG_AT_RUN_ID, 8);
-    return is_read && memcmp(header, LOG_MAGIC, LOG_MAGIC_BYTES) == 0;
+    return memcmp(header, LOG_MAGIC, LOG_MAGIC_BYTES) == 0;
 }

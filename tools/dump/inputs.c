@@ -1,11 +1,8 @@
 #include "dump/inputs.h"
 
 #include <elf.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/log_file.h"
 #include "base/output.h"
@@ -19,16 +16,8 @@ static void protect_logs(const char *output_path, const text_array *logs) {
 }
 
 static bool is_elf_file(const char *path) {
-    struct stat status;
-    int descriptor =
-        stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (descriptor < 0)
-        return false;
     char magic[SELFMAG];
-    bool is_elf =
-        read(descriptor, magic, SELFMAG) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
-    close(descriptor);
-    return is_elf;
+    return file_read_start(path, magic, sizeof magic) && memcmp(magic, ELFMAG, SELFMAG) == 0;
 }
 
 void inputs_protect_files(const char *path, const text_array *logs, const text_array *base_logs) {

@@ -3,9 +3,6 @@
 #include "profile/model/profile.h"
 #include "profile/read/fields.h"
 
-// The kernel's work to end a process, which follows the end of its stream.
-enum { TEARDOWN_NS = 2000000 };
-
 static void explain(struct children *children, struct ending *ending, uint64_t total_ns) {
     children->explained_ns =
         lesser(children->explained_ns + excess(total_ns, ending->explained_ns), FIELD_MOST_NS);

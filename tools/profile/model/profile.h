@@ -25,6 +25,9 @@
 #include "profile/model/heap.h"
 #include "profile/model/metric.h"
 
+// The kernel's work to end a process, which follows the end of its stream, and is left out.
+enum { TEARDOWN_NS = 2000000 };
+
 struct setting {
     const char *name, *value;
 };

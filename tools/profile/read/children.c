@@ -7,9 +7,6 @@
 
 #include "profile/read/stream.h"
 
-// The kernel's work to end a process, which follows the end of its stream, and is left out.
-enum { TEARDOWN_NS = 2000000 };
-
 // A recorder outside a process may notice its end this much later than its parent does.
 enum { MOST_OUTSIDE_DELAY_NS = 1000000000 };
 
