@@ -20,6 +20,7 @@ struct stop_notes {
     uint32_t idle_rounds;       // since then
     uint8_t standing;           // an enum standing, for the stop that is under way
     uint64_t woke_ns;           // when we woke for that stop
+    uint64_t met_cpu_ns;        // its clock when it was last seen to run; see sampling/vantage.h
     uint64_t sampled_cpu_ns[2]; // its clock at its last sample, or 0
     uint64_t deferred_ns[2];    // the weight that perf events have left for its next one
     uint64_t kernel_ticks;      // the kernel's own count of its time there

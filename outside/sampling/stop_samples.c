@@ -6,6 +6,7 @@
 #include "outside/sampling/deferral.h"
 #include "outside/sampling/delivery.h"
 #include "outside/sampling/samples.h"
+#include "outside/sampling/vantage.h"
 
 // Waking up takes us about this long.
 #define WAKING_NS (MILLISECOND_NS / 20)
@@ -90,6 +91,7 @@ void stop_samples_forgo(struct thread *thread, enum perf_reach reach) {
     if (reach == REACH_NOTHING)
         thread_explain_gap(thread, LOG_CONDITION_NOT_STOPPED);
     thread->hidden.was_spared = true;
+    vantage_note_meeting(thread);
     thread->stops.sampled_cpu_ns[0] = thread->stops.sampled_cpu_ns[1] = 0;
 }
 
@@ -114,8 +116,10 @@ bool stop_samples_take(struct remote *remote, struct thread *thread,
     enum stop_weight weight = reach == REACH_NOTHING                     ? WEIGHT_IS_SET
                               : reach == REACH_USER_CODE && is_in_kernel ? WEIGHT_IS_HIDDEN_TIME
                                                                          : WEIGHT_IS_DEFERRED;
-    if ((weight == WEIGHT_IS_DEFERRED && !deferral_applies(remote)) ||
-        !is_fair(thread, stopped, is_in_kernel, thread->queued_ns - earlier_queued_ns))
+    if (!is_fair(thread, stopped, is_in_kernel, thread->queued_ns - earlier_queued_ns))
+        return false;
+    vantage_note_meeting(thread);
+    if (weight == WEIGHT_IS_DEFERRED && !deferral_applies(remote))
         return false;
     bool is_first = thread->explained_ns == 0;
     thread->stops.sampled_cpu_ns[is_in_kernel] = thread->cpu_ns;

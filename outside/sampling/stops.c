@@ -8,6 +8,7 @@
 #include "outside/process/now.h"
 #include "outside/sampling/caution.h"
 #include "outside/sampling/delivery.h"
+#include "outside/sampling/vantage.h"
 
 // Most threads stop within this time, for which the lock is kept. One that stops later waits this
 // long for the lock, and otherwise goes on without a sample.
@@ -51,6 +52,7 @@ static void look(void *context, const struct trace *trace, const struct stopped_
         return;
     caution_note_stop(remote, thread, has_cut_call);
     stops->has_urgent_sample |= stop_samples_take(remote, thread, stopped, stops->reach);
+    stops->should_move |= vantage_misses(thread, stops->period_ns);
 }
 
 // The recorder's own search would miss brief ones, and without perf events nothing else sees them.
@@ -76,10 +78,12 @@ static void stop_threads_of(struct stops *stops, struct remote *remote, struct w
             !stop_samples_is_wanted(remote, thread, reach, waking))
             continue;
         enum verdict verdict = caution_judge(remote, thread, reach != REACH_NOTHING);
+        bool is_telling = verdict == VERDICT_STOP && stop_samples_is_telling(thread, reach);
         if (verdict == VERDICT_SPARE ||
-            (verdict == VERDICT_STOP && stop_samples_is_telling(thread, reach) &&
-             !traces_begin(&stops->traces, remote->process.pid, thread->tid)))
+            (is_telling && !traces_begin(&stops->traces, remote->process.pid, thread->tid)))
             stop_samples_forgo(thread, reach);
+        else if (!is_telling)
+            stops->should_move |= vantage_misses(thread, stops->period_ns);
     }
 }
 
@@ -141,7 +145,12 @@ static uint64_t take_turn(struct stops *stops, uint64_t due_ns) {
 static void *run(void *context) {
     struct stops *stops = context;
     standing_ask_for_priority();
+    bool may_move = vantage_may_change();
     for (uint64_t due_ns = 0, check_ns = 0; !stops->must_end; release_lock(stops)) {
+        if (may_move && stops->should_move && stops->traces.count == 0) {
+            stops->should_move = false;
+            vantage_change();
+        }
         await_news(stops, due_ns);
         uint64_t now_ns = monotonic_ns();
         if (now_ns >= check_ns) {

@@ -30,7 +30,7 @@ struct stops {
     // These are that thread's alone.
     struct traces traces;
     struct waking waking;
-    bool has_lock, has_urgent_sample;
+    bool has_lock, has_urgent_sample, should_move;
 };
 
 // Takes the lock. SIGCHLD must be blocked.

@@ -71,6 +71,7 @@ NEEDS = {
     "no-seccomp": ("to run under no seccomp filter", lambda: "Seccomp:\t0" in own_status()),
     "perf-events": ("perf events", lambda: has("no-seccomp") and can_open_perf_events()),
     "x86-64": ("an x86-64 processor", lambda: os.uname().machine == "x86_64"),
+    "two-cpus": ("two CPUs", lambda: len(os.sched_getaffinity(0)) > 1),
     "checkout": ("a git checkout", lambda: (ROOT / ".git").exists()),
     "no-installation": ("a system without an installed libprof",
                         lambda: not Path("/usr/bin/prof-run").exists()),

@@ -1,12 +1,14 @@
 """Stops by ptrace: what they add to perf events, and that a program cannot tell."""
 
+import os
 import signal
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
-from attaching import about, attached, ready, record_rest, thread_states
+from attaching import about, attached, children_of, ready, record_rest, started, thread_states
 from harness import RUN, Profile, compile_program, run, time_in
 from users import ORDINARY, wait_until
 
@@ -63,6 +65,30 @@ def test_pythons_work_is_not_blamed_on_the_wait_that_follows(log):
         stacks = record_rest(target, log).stacks()
     in_user_code = {stack: weight for stack, weight in stacks.items() if "[kernel]" not in stack}
     assert time_in(in_user_code, "work") > 4 * time_in(in_user_code, "rest")
+
+
+# The shell keeps the server's CPU from being idle, which would draw the recorder there.
+@pytest.mark.needs("two-cpus")
+def test_a_server_is_met_although_the_recorder_starts_on_its_clients_cpu(tmp_path, log):
+    program = compile_program("outside_served.c", tmp_path / "served")
+    near, far, *_ = sorted(os.sched_getaffinity(0))
+    requests = os.eventfd(0)
+
+    def on(cpu):
+        return {"preexec_fn": lambda: os.sched_setaffinity(0, {cpu}), "pass_fds": [requests]}
+
+    with started(program, "client", requests, **on(near)), \
+            started("nice", "-n19", "sh", "-c", "while :; do :; done", **on(far)), \
+            ready(program, "server", requests, **on(far)) as target, \
+            attached(target.pid, log, "--clock=timer", "--hz=1000", **on(near)) as recorder:
+        os.close(requests)
+        tasks = Path(f"/proc/{children_of(recorder.pid)[0]}/task")
+        wait_until(lambda: len(list(tasks.iterdir())) > 1)
+        for task in tasks.iterdir():
+            os.sched_setaffinity(int(task.name), {near, far})
+        target.communicate("\n", 60)
+        assert (target.returncode, recorder.wait(60)) == (0, 0)
+    assert time_in(Profile(log).stacks(), "main") > 0.15e6
 
 
 def test_a_call_that_a_stop_cuts_short_is_finished(tmp_path, log):
