@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,6 +60,15 @@ size_t folder_read(const struct folder *folder, const char *name, void *bytes, s
     ssize_t length = read(descriptor, bytes, capacity);
     close(descriptor);
     return length > 0 ? (size_t)length : 0;
+}
+
+uintptr_t folder_auxiliary_value(const struct folder *folder, uintptr_t type) {
+    ElfW(auxv_t) entries[MOST_AUXILIARY_ENTRIES];
+    size_t count = folder_read(folder, "auxv", entries, sizeof entries) / sizeof *entries;
+    for (size_t i = 0; i < count; i++)
+        if (entries[i].a_type == type)
+            return entries[i].a_un.a_val;
+    return 0;
 }
 
 bool folder_read_variable(const struct folder *folder, const char *name, char *value,

@@ -31,6 +31,11 @@ int folder_open_file(const struct folder *folder, const char *name, int flags);
 // Returns how many bytes it has read from the start of such a file.
 size_t folder_read(const struct folder *folder, const char *name, void *bytes, size_t capacity);
 
+enum { MOST_AUXILIARY_ENTRIES = 64 };
+
+// What getauxval would return in the process.
+uintptr_t folder_auxiliary_value(const struct folder *folder, uintptr_t type);
+
 // The value with which the program was started. False when it has none that fits.
 bool folder_read_variable(const struct folder *folder, const char *name, char *value,
                           size_t capacity);

@@ -11,8 +11,6 @@
 #include "common/events/capture.h"
 #include "outside/process/root.h"
 
-enum { MOST_AUXILIARY_ENTRIES = 64 };
-
 struct space {
     const struct folder *folder;
     struct root root;

@@ -23,7 +23,8 @@ static void bury_ended(int number) {
 }
 
 static bool seize(pid_t tid) {
-    return ptrace(PTRACE_SEIZE, tid, NULL, (void *)PTRACE_O_TRACESYSGOOD) == 0;
+    return ptrace(PTRACE_SEIZE, tid, NULL, (void *)(PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC)) ==
+           0;
 }
 
 bool seizure_make(pid_t tid, const pid_t *others, size_t count) {

@@ -13,7 +13,8 @@
 #define OUR_ENDS (WEXITED | WNOHANG | __WALL | __WNOTHREAD)
 
 // `others` are the threads of that process which the caller traces. SIGCHLD must be blocked in all
-// our threads, and none is lost. The thread gets PTRACE_O_TRACESYSGOOD.
+// our threads, and none is lost. The thread gets PTRACE_O_TRACESYSGOOD and
+// PTRACE_O_TRACEEXEC.
 bool seizure_make(pid_t tid, const pid_t *others, size_t count);
 
 #endif

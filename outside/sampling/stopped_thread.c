@@ -16,7 +16,6 @@ enum {
     FIRST_RESTART = 512,
     LAST_RESTART = 516,
     RESUME_FLAG = 1 << 16, // which the processor sets for a fault
-    CALL_INSTRUCTION = 0x050f,
     CALL_INSTRUCTION_BYTES = 2,
 };
 
@@ -73,10 +72,14 @@ static void set_registers(pid_t tid, uintptr_t instruction, long number_or_resul
     ptrace(PTRACE_SETREGS, tid, NULL, &set);
 }
 
+void stopped_thread_call_from(pid_t tid, uintptr_t instruction, const struct system_call *call) {
+    set_registers(tid, instruction, call->number, call->arguments);
+}
+
 void stopped_thread_make_call(pid_t tid, const struct stopped_thread *thread,
                               const struct system_call *call) {
-    set_registers(tid, thread->registers[ARCH_PROGRAM_COUNTER] - CALL_INSTRUCTION_BYTES,
-                  call->number, call->arguments);
+    stopped_thread_call_from(tid, thread->registers[ARCH_PROGRAM_COUNTER] - CALL_INSTRUCTION_BYTES,
+                             call);
 }
 
 void stopped_thread_return(pid_t tid, const struct stopped_thread *thread, long result) {
@@ -92,6 +95,8 @@ bool stopped_thread_read(pid_t tid, struct stopped_thread *thread) { return fals
 void stopped_thread_restart_wait(pid_t tid, const struct stopped_thread *thread) {}
 
 bool stopped_thread_follows_call(pid_t tid, const struct stopped_thread *thread) { return false; }
+
+void stopped_thread_call_from(pid_t tid, uintptr_t instruction, const struct system_call *call) {}
 
 void stopped_thread_make_call(pid_t tid, const struct stopped_thread *thread,
                               const struct system_call *call) {}

@@ -9,7 +9,10 @@
 
 #include "outside/process/trial.h"
 #include "outside/sampling/cut_calls.h"
+#include "outside/sampling/lost_rights.h"
 #include "outside/sampling/seizure.h"
+
+enum { AT_EXEC = SIGTRAP | PTRACE_EVENT_EXEC << 8 };
 
 // A request that has no effect shows what a seccomp filter does with ptrace.
 static int request_nothing(void) {
@@ -65,10 +68,11 @@ static bool handle_first_stop(const struct traces *traces, struct trace *trace, 
     if (!stopped_thread_read(tid, &stopped))
         return false;
     stopped_thread_restart_wait(tid, &stopped);
+    bool starts_again = lost_rights_restore(tid, &stopped);
     if (!trace)
         return false;
     enum cut_kind cut = cut_calls_judge(tid, &stopped);
-    traces->look(traces->context, trace, &stopped, cut != CUT_NONE);
+    traces->look(traces->context, trace, &stopped, starts_again || cut != CUT_NONE);
     if (cut == CUT_REPEATABLE)
         stopped_thread_make_call(tid, &stopped, &stopped.call);
     trace->is_mending = cut == CUT_UNFINISHED || cut == CUT_ON_SOCKET;
@@ -76,7 +80,15 @@ static bool handle_first_stop(const struct traces *traces, struct trace *trace, 
 }
 
 // The same. One that cannot be let go is being killed, and its end will come to us.
+//
+// The stop within an exec keeps a program from running on before our request has come. Its
+// registers can be set only at the next, once that call has returned.
 static bool handle_stop(const struct traces *traces, struct trace *trace, pid_t tid, int status) {
+    if (status == AT_EXEC) {
+        ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+        ptrace(PTRACE_CONT, tid, NULL, NULL);
+        return true;
+    }
     return (trace && trace->is_mending ? mending_advance(&trace->mending, tid, status)
                                        : handle_first_stop(traces, trace, tid, status)) ||
            ptrace(PTRACE_DETACH, tid, NULL, (void *)(uintptr_t)mending_signal_of(status)) != 0;

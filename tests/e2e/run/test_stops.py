@@ -1,7 +1,9 @@
 """Stops by ptrace: what they add to perf events, and that a program cannot tell."""
 
 import os
+import shutil
 import signal
+import struct
 import sys
 import time
 from pathlib import Path
@@ -119,6 +121,22 @@ def test_threads_that_are_killed_during_a_stop_hold_nobody_up(tmp_path, log, cas
     result = run([RUN, "-q", "-o", log, "--clock=timer", "--hz=5000", "sh", "-ec",
                   f"{program} {case};" * rounds + "echo done"])
     assert result.stdout == "done\n"
+
+
+@pytest.mark.needs("root", "setuid")
+@pytest.mark.parametrize("right", ["setuid", "setgid", "capability"])
+def test_an_exec_that_a_stop_meets_gains_its_rights(programs, right):
+    program = compile_program("outside_privileged.c", programs / f"privileged-{right}")
+    copy = Path(shutil.copy(program, programs / f"by-{right}"))
+    if right == "capability":  # CAP_SYS_CHROOT, permitted and effective
+        os.setxattr(copy, "security.capability", struct.pack("<5I", 0x2000001, 1 << 18, 0, 0, 0))
+    else:
+        copy.chmod(0o4755 if right == "setuid" else 0o2755)
+    with ready(program, copy.name if right == "setuid" else copy, cwd=programs,
+               **ORDINARY) as target, \
+            attached(target.pid, programs / f"{right}.prof", "--clock=timer", "--hz=5000",
+                     tool=programs / "prof-run", **ORDINARY):
+        assert target.communicate("\n", 60)[0] == "0\n"
 
 
 def test_a_program_with_a_leak_checker_is_not_stopped(tmp_path, log):
