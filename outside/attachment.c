@@ -245,9 +245,14 @@ static void begin(struct session *session, struct member *member) {
                                          ? LOG_CONDITION_NOT_STOPPED
                                      : session->rings.sees_kernel ? LOG_CONDITION_COUNT
                                                                   : LOG_CONDITION_KERNEL_HIDDEN;
-    // An older child that is not recorded would bring along its earlier time when it is waited for.
+    // A log tells parents by the order in which streams begin, and the library is quicker than we.
+    if (session->is_starting && session->order->is_beside_preload)
+        remote->process.start_ns = MIN(remote->process.start_ns, session->started_ns);
+    // An older child that is not recorded, or not as this one's, would bring along its earlier time
+    // when it is waited for.
     bool has_older_children =
-        member->handover.counts_from_now && (member->has_missed_child || session->has_explained);
+        member->handover.counts_from_now &&
+        (member->has_missed_child || session->has_explained || session->is_behind_library);
     if (!logs_open_stream(session, member,
                           has_older_children ? STREAM_FROM_NOW : STREAM_FROM_PROGRAM_START)) {
         attachment_end(session, member, LOG_END_STOPPED);

@@ -13,20 +13,33 @@
 #include "outside/process/now.h"
 #include "outside/search.h"
 #include "tools/base/message.h"
+#include "worker/board.h"
 
 #define FLUSH_INTERVAL_NS (96 * MILLISECOND_NS)
 
 struct schedule {
     uint64_t start_ns, stop_ns, flush_ns; // monotonic; UINT64_MAX for never
+    uint64_t seen_count;                  // of the board's postings
+    uint64_t obeyed_ns;                   // when one last took effect here, or 0
 };
 
-static void switch_on(struct session *session, struct schedule *schedule, bool is_from_start) {
+static bool has_library_started(const struct session *session) {
+    const struct board *board = session->order->board;
+    uint64_t first_ns = board ? atomic_load(&board->logs.first_start_ns) : 0;
+    return first_ns && first_ns < session->started_ns;
+}
+
+// `start_ns` is now, or the moment just passed at which the whole run has started.
+static void switch_on(struct session *session, struct schedule *schedule, uint64_t start_ns) {
     uint64_t now_ns = monotonic_ns(), duration_ns = session->settings.duration_ns;
+    bool is_from_start = start_ns == session->order->run.start_monotonic_ns;
     session->is_on = true;
-    session->started_ns = is_from_start ? session->order->run.start_monotonic_ns : now_ns;
+    session->started_ns = start_ns;
     schedule->start_ns = UINT64_MAX;
     logs_choose_window(session, now_ns);
     if (!is_from_start || !session->order->is_beside_preload) {
+        session->is_starting = true;
+        session->is_behind_library |= !session->has_recorded && has_library_started(session);
         family_search(&session->family);
         FOR_EACH_MEMBER(member, session)
             member->handover.counts_from_now = true;
@@ -38,6 +51,7 @@ static void switch_on(struct session *session, struct schedule *schedule, bool i
             }
         search_now(session, true);
         search_now(session, true); // for children that came before their parents had events
+        session->is_starting = false;
     }
     uint64_t origin_ns = session->order->is_beside_preload ? session->started_ns : monotonic_ns();
     schedule->stop_ns = duration_ns ? origin_ns + duration_ns : UINT64_MAX;
@@ -143,16 +157,45 @@ static bool has_work(const struct session *session, const struct schedule *sched
            (session->is_on || session->settings.toggle || schedule->start_ns != UINT64_MAX);
 }
 
+// As in the library, an order does nothing where the signal has arrived first, and the signal does
+// nothing after its order.
+static void obey_board(struct session *session, struct schedule *schedule) {
+    struct posting posting;
+    for (int i = 0;
+         i < BOARD_PLACES && board_read(session->order->board, &schedule->seen_count, &posting);
+         i++) {
+        const struct order *order = &posting.order;
+        uint64_t now_ns = monotonic_ns();
+        bool is_over = order->stop_ns && now_ns >= order->stop_ns;
+        if (!posting.is_for_all || is_over || session->is_on == (order->is_start != 0))
+            continue;
+        schedule->obeyed_ns = now_ns;
+        if (session->is_on)
+            switch_off(session, schedule, LOG_END_PAUSED);
+        else
+            switch_on(session, schedule, MIN(order->start_ns, now_ns));
+    }
+}
+
+static bool is_new_toggle(struct schedule *schedule) {
+    bool is_done = schedule->obeyed_ns && monotonic_ns() - schedule->obeyed_ns < ONE_TOGGLE_NS;
+    schedule->obeyed_ns = 0;
+    return !is_done;
+}
+
 static void run(struct session *session, struct schedule *schedule) {
     while (has_work(session, schedule)) {
         bool has_word = rest(session, make_round(session, schedule));
-        if (has_word && read(session->order->control, &(char){0}, 1) != 1)
+        uint8_t word = OUTSIDE_READ_BOARD;
+        if (has_word && read(session->order->control, &word, 1) != 1)
             return;
+        obey_board(session, schedule);
+        bool is_toggled = word == OUTSIDE_TOGGLE && is_new_toggle(schedule);
         uint64_t now_ns = monotonic_ns();
-        if (session->is_on && (has_word || now_ns >= schedule->stop_ns))
-            switch_off(session, schedule, has_word ? LOG_END_PAUSED : LOG_END_STOPPED);
-        else if (!session->is_on && (has_word || now_ns >= schedule->start_ns))
-            switch_on(session, schedule, false);
+        if (session->is_on && (is_toggled || now_ns >= schedule->stop_ns))
+            switch_off(session, schedule, is_toggled ? LOG_END_PAUSED : LOG_END_STOPPED);
+        else if (!session->is_on && (is_toggled || now_ns >= schedule->start_ns))
+            switch_on(session, schedule, MIN(now_ns, schedule->start_ns));
     }
 }
 
@@ -196,9 +239,9 @@ bool outside_record(const struct outside_order *order) {
     uint64_t delay_ns = session->settings.start_ns;
     struct schedule schedule = {delay_ns == START_MANUAL ? UINT64_MAX
                                                          : order->run.start_monotonic_ns + delay_ns,
-                                UINT64_MAX, 0};
+                                .stop_ns = UINT64_MAX};
     if (is_ready && delay_ns == 0)
-        switch_on(session, &schedule, true);
+        switch_on(session, &schedule, order->run.start_monotonic_ns);
     if (session->is_on && order->awaits_exec)
         attachment_prepare(session, LIST_FIRST(&session->family.members));
     if (order->awaits_exec)

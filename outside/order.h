@@ -7,6 +7,11 @@
 
 #include "common/process.h"
 
+enum outside_word {
+    OUTSIDE_TOGGLE,
+    OUTSIDE_READ_BOARD, // which is otherwise done only ten times a second
+};
+
 struct outside_order {
     struct run run;
     char *const *environment; // with the settings, and an absolute PROFILE_OUT
@@ -19,7 +24,9 @@ struct outside_order {
     bool awaits_exec; // and the command is known to be such a program, so it waits for us
     bool is_quiet;
 
-    // A socket. Each byte that comes is a toggle, and its end ends the recording. With
+    struct board *board; // on which the run's toggles are posted; or NULL
+
+    // A socket. Each byte that comes is an outside_word, and its end ends the recording. With
     // `awaits_exec`, one byte goes back when the command may call exec.
     int control;
 };

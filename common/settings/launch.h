@@ -39,7 +39,8 @@ enum run_field {
 
 // Set by prof-run: hexadecimal numbers, each followed by a colon. A process that has no
 // RUN_VARIABLE begins this run and not one of its own. So prof-run knows its logs by their id, and
-// the children of a static program, which cannot load the library, still share one run.
+// the children of a static program, which cannot load the library, still share one run. With a
+// toggle signal, one more number follows: the id of the run's board; see preload/worker/board.h.
 #define LAUNCH_VARIABLE "LIBPROF_LAUNCH"
 
 enum launch_field {

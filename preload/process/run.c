@@ -112,11 +112,15 @@ bool run_has_met_filters(void) {
            speaks_of_our_filters(values, sys_process_id(), (pid_t)SYS(getppid));
 }
 
-static void adopt_launch(struct run *run) {
+static void adopt_launch(void) {
+    struct run *run = &recording.run;
     const char *text = environment_find(environ, LAUNCH_VARIABLE);
-    uint64_t values[LAUNCH_FIELD_COUNT];
-    if (!text || !parse_numbers(text, values, LAUNCH_FIELD_COUNT) || !values[LAUNCH_RUN_ID])
+    uint64_t values[LAUNCH_FIELD_COUNT], board_id;
+    text = text ? parse_numbers(text, values, LAUNCH_FIELD_COUNT) : NULL;
+    if (!text || !values[LAUNCH_RUN_ID])
         return;
+    if (parse_numbers(text, &board_id, 1))
+        recording.board_id = (int)(uint32_t)board_id;
     run->id = values[LAUNCH_RUN_ID];
     run->start_unix_ns = values[LAUNCH_START_UNIX_NS];
     run->start_monotonic_ns = values[LAUNCH_START_MONOTONIC_NS];
@@ -156,7 +160,7 @@ void run_join_or_begin(void) {
         recording.run.start_unix_ns = sys_clock_ns(CLOCK_REALTIME);
         recording.run.start_monotonic_ns = process->start_ns;
         if (!path)
-            adopt_launch(&recording.run);
+            adopt_launch();
         fields[FIELD_OUT_FINGERPRINT] = out_fingerprint();
     } else {
         recording.run.id = fields[FIELD_RUN_ID];

@@ -29,7 +29,7 @@ bool attach_run(struct outside_order order, int toggle) {
     sigprocmask(SIG_SETMASK, &awaited, NULL);
     for (int number = SIGCHLD; recorder.pid > 0; number = sigwaitinfo(&awaited, NULL)) {
         if (toggle && number == toggle)
-            recorder_process_toggle(&recorder);
+            recorder_process_tell(&recorder, OUTSIDE_TOGGLE);
         else if (number == SIGINT || number == SIGTERM || number == SIGHUP ||
                  has_ended(recorder.pid))
             break;

@@ -12,8 +12,7 @@
 #include <unistd.h>
 
 #include "base/message.h"
-#include "base/text.h"
-#include "common/proc.h"
+#include "outside/process/now.h"
 #include "run/recorder_process.h"
 #include "run/witness.h"
 
@@ -83,30 +82,11 @@ static void suffer(int number) {
         sigaction(number, &action, NULL);
 }
 
-// While a thread is in sigwait, the signals that it waits for show as unblocked.
-static bool is_waiting_for_signals(const char *folder) {
-    char function[64];
-    return proc_read(function, sizeof function, "%s/wchan", folder) &&
-           strstr(function, "sigtimedwait");
-}
-
-// False where /proc does not say.
-static bool is_unprepared(pid_t child, int number) {
-    const char *folder = text_format("/proc/%d", (int)child);
-    return !proc_status_has_signal(folder, "SigCgt", number, true) &&
-           !proc_status_has_signal(folder, "SigBlk", number, true) &&
-           !is_waiting_for_signals(folder);
-}
-
-static void forward(const siginfo_t *signal, pid_t child, const struct witness *witness,
-                    int toggle) {
+static void forward(const siginfo_t *signal, pid_t child, const struct witness *witness) {
     bool has_arrived = witness_has_seen(witness, signal->si_signo) && getpgid(child) == getpgrp();
     if (has_arrived || (signal->si_code <= 0 && signal->si_pid == child))
         return;
-    if (signal->si_signo == toggle && is_unprepared(child, toggle))
-        say("the toggle signal was not passed on, since the command has no handler for it; "
-            "send it to a process that is being profiled");
-    else if (signal->si_code == SI_QUEUE)
+    if (signal->si_code == SI_QUEUE)
         sigqueue(child, signal->si_signo, signal->si_value);
     else
         kill(child, signal->si_signo);
@@ -116,45 +96,41 @@ static bool asks_to_end(int number) {
     return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
 }
 
-static struct child_end end_of(pid_t child, int status, const struct rusage *usage) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (struct child_end){child, status, usage_cpu_ns(usage),
-                              (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec};
+static bool has_news(pid_t child, int kinds, siginfo_t *news) {
+    news->si_pid = 0;
+    return waitid(P_PID, (id_t)child, news, kinds | WNOHANG) == 0 && news->si_pid == child;
 }
 
-static struct child_end supervise(pid_t child, const sigset_t *blocked,
-                                  const struct witness *witness,
-                                  const struct recorder_process *recorder, bool is_outside,
-                                  int toggle, bool *is_interrupted) {
+// Returns when the command has ended, and leaves it a zombie.
+static void supervise(pid_t child, const sigset_t *blocked, const struct witness *witness,
+                      const struct recorder_process *recorder, const struct outside_order *order,
+                      struct toggle *toggle, bool *is_interrupted) {
     bool is_asked_to_stop = false, is_stopped = false;
     for (;;) {
-        siginfo_t signal;
-        int number = sigwaitinfo(blocked, &signal), status;
+        siginfo_t signal, news;
+        int number = sigwaitinfo(blocked, &signal);
         *is_interrupted |= asks_to_end(number);
         if (number == SIGTSTP || number == SIGCONT)
             is_asked_to_stop = number == SIGTSTP;
-        if (number == toggle)
-            recorder_process_toggle(recorder);
-        bool is_only_ours = number == toggle && is_outside;
+        bool is_only_ours =
+            number == toggle->number && !toggle_spread(toggle, order, child, recorder);
         if (number == SIGCONT && is_stopped)
             kill(child, SIGCONT);
         else if (number > 0 && !is_only_ours && number != SIGCHLD && number != SIGCONT)
-            forward(&signal, child, witness, toggle);
-        struct rusage usage;
-        while (wait4(child, &status, WNOHANG | WUNTRACED | WCONTINUED, &usage) == child) {
-            if (WIFEXITED(status) || WIFSIGNALED(status))
-                return end_of(child, status, &usage);
-            is_stopped = WIFSTOPPED(status);
+            forward(&signal, child, witness);
+        if (has_news(child, WEXITED | WNOWAIT, &news))
+            return;
+        while (has_news(child, WSTOPPED | WCONTINUED, &news)) {
+            is_stopped = news.si_code != CLD_CONTINUED;
             // The shell watches prof-run. A bare SIGSTOP is a tool's, which resumes the command
             // alone.
-            if (is_stopped && (WSTOPSIG(status) != SIGSTOP || is_asked_to_stop))
+            if (is_stopped && (news.si_status != SIGSTOP || is_asked_to_stop))
                 suffer(SIGTSTP);
         }
     }
 }
 
-struct child_end command_run(char *const *words, struct outside_order order, int toggle,
+struct child_end command_run(char *const *words, struct outside_order order, struct toggle *toggle,
                              bool *is_interrupted) {
     // Each run starts from what prof-run itself was given.
     static struct signal_state inherited;
@@ -170,10 +146,14 @@ struct child_end command_run(char *const *words, struct outside_order order, int
     pid_t child = start(words, order, &inherited, &recorder);
     struct witness witness;
     witness_init(&witness);
-    struct child_end end =
-        supervise(child, &all, &witness, &recorder, order.awaits_exec, toggle, is_interrupted);
+    supervise(child, &all, &witness, &recorder, &order, toggle, is_interrupted);
+    struct child_end end = {.pid = child, .seen_ns = monotonic_ns()};
     witness_deinit(&witness);
+    // Only the zombie tells the recorder how much of its last time was its children's.
     recorder_process_finish(&recorder);
+    struct rusage usage = {0};
+    wait4(child, &end.status, 0, &usage);
+    end.cpu_ns = usage_cpu_ns(&usage);
 
     // What is pending was meant for the command. A later Ctrl-C ends prof-run.
     for (int number; (number = sigtimedwait(&all, NULL, &(struct timespec){0, 0})) > 0;)

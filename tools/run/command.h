@@ -6,13 +6,13 @@
 #include <stdbool.h>
 
 #include "common/children.h"
-#include "outside/order.h"
+#include "run/toggle.h"
 
 // Returns how it ended. When the command cannot be started, ends the program with a shell's
 // status for that, 126 or 127. Sets `*is_interrupted` if a signal asked the job to end.
-// The signal `toggle` is kept from a command that it would kill. The order has the environment, and
+// The toggle signal is kept from a command that it would kill. The order has the environment, and
 // is for what the library cannot record.
-struct child_end command_run(char *const *words, struct outside_order order, int toggle,
+struct child_end command_run(char *const *words, struct outside_order order, struct toggle *toggle,
                              bool *is_interrupted);
 
 // Ends prof-run in the way that the command ended.

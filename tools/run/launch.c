@@ -69,11 +69,12 @@ static const char *anchored(const char *pattern) {
     return raw_format("%s%s%s", quoted, folder[1] ? "/" : "", pattern);
 }
 
-void launch_init(struct launch *launch, const char *library, const char *log_pattern) {
+void launch_init(struct launch *launch, const char *library, const char *log_pattern, int toggle) {
     *launch = (struct launch){.start_monotonic_ns = clock_ns(CLOCK_MONOTONIC)};
     uint64_t unix_ns = launch->start_unix_ns = clock_ns(CLOCK_REALTIME);
     if (getrandom(&launch->run_id, sizeof launch->run_id, GRND_NONBLOCK) < 0 || !launch->run_id)
         launch->run_id = unix_ns ^ (uint64_t)getpid() << 40;
+    toggle_init(&launch->toggle, toggle, launch->run_id);
 
     word_array *environment = &launch->environment;
     for (char **entry = environ; *entry; entry++)
@@ -81,9 +82,10 @@ void launch_init(struct launch *launch, const char *library, const char *log_pat
     const char *outer_run = getenv(RUN_VARIABLE);
     if (outer_run && outer_run[0] != SEALED_LETTER)
         put(environment, RUN_VARIABLE, NULL);
+    const char *board = launch->toggle.board ? raw_format("%x:", launch->toggle.board_id) : "";
     put(environment, LAUNCH_VARIABLE,
-        raw_format("%" PRIx64 ":%" PRIx64 ":%" PRIx64 ":", launch->run_id, unix_ns,
-                   launch->start_monotonic_ns));
+        raw_format("%" PRIx64 ":%" PRIx64 ":%" PRIx64 ":%s", launch->run_id, unix_ns,
+                   launch->start_monotonic_ns, board));
     put(environment, SETTING_PREFIX "OUT", anchored(log_pattern));
     if (library)
         add_preload(environment, library);
@@ -92,4 +94,7 @@ void launch_init(struct launch *launch, const char *library, const char *log_pat
     ARRAY_PUSH(environment, NULL);
 }
 
-void launch_deinit(struct launch *launch) { free(launch->environment.items); }
+void launch_deinit(struct launch *launch) {
+    toggle_deinit(&launch->toggle);
+    free(launch->environment.items);
+}

@@ -72,13 +72,14 @@ static struct outside_order order_for(const struct options *options, const struc
         .pids = options->pids.items,
         .pid_count = options->pids.count,
         .is_beside_preload = options->pids.count == 0,
+        .board = launch->toggle.board,
         .is_quiet = options->is_quiet,
     };
 }
 
 static int attach(const struct options *options, const char *dump, bool is_readable) {
     struct launch launch;
-    launch_init(&launch, NULL, options->log_pattern);
+    launch_init(&launch, NULL, options->log_pattern, 0);
     bool is_done = attach_run(order_for(options, &launch), options->toggle);
     word_array logs = {0};
     logs_find(options->log_pattern, launch.run_id, &logs);
@@ -97,13 +98,13 @@ static int attach(const struct options *options, const char *dump, bool is_reada
 static int run_once(struct job *job, uint32_t number) {
     const char *pattern = repeat_log_pattern(job->options, number);
     struct launch launch;
-    launch_init(&launch, job->library, pattern);
+    launch_init(&launch, job->library, pattern, job->options->toggle);
     if (job->options->repeats)
         repeat_rewind_input();
     struct outside_order order = order_for(job->options, &launch);
     order.awaits_exec = job->needs_outside;
     struct child_end end =
-        command_run(job->options->command, order, job->options->toggle, &job->is_interrupted);
+        command_run(job->options->command, order, &launch.toggle, &job->is_interrupted);
     uint32_t earlier_count = job->logs.count;
     logs_find(pattern, launch.run_id, &job->logs);
     for (uint32_t i = earlier_count; i < job->logs.count; i++)

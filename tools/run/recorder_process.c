@@ -47,9 +47,9 @@ void recorder_process_start(struct recorder_process *recorder, struct outside_or
         recv(recorder->control, &word, 1, 0);
 }
 
-void recorder_process_toggle(const struct recorder_process *recorder) {
+void recorder_process_tell(const struct recorder_process *recorder, enum outside_word word) {
     if (recorder->pid > 0)
-        send(recorder->control, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+        send(recorder->control, &(uint8_t){(uint8_t)word}, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 void recorder_process_dismiss(const struct recorder_process *recorder) {

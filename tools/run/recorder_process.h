@@ -15,7 +15,7 @@ struct recorder_process {
 void recorder_process_start(struct recorder_process *recorder, struct outside_order order,
                             int unwanted);
 
-void recorder_process_toggle(const struct recorder_process *recorder);
+void recorder_process_tell(const struct recorder_process *recorder, enum outside_word word);
 
 // Asks it to end. The second waits for that, and returns whether all went well.
 void recorder_process_dismiss(const struct recorder_process *recorder);

@@ -68,6 +68,10 @@ def test_prof_run_works_under_a_filter_against_reading_memory(programs, log):
     check_whole_profile("FILTER RULE -- RUN", LISTS["firejail"], programs, log)
 
 
+def test_prof_run_takes_a_toggle_under_a_filter_against_shared_memory(programs, log):
+    check_whole_profile("FILTER RULE -- env PROFILE_TOGGLE=USR2 RUN", LISTS["~@ipc"], programs, log)
+
+
 @pytest.mark.needs("no-seccomp")
 def test_no_single_call_is_fatal(programs, log):
     """But for clone3, by which the trial starts."""

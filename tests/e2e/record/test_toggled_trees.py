@@ -21,6 +21,11 @@ def program(tmp_path_factory):
     return compile_program("toggled_tree.c", tmp_path_factory.mktemp("tree") / "toggled_tree")
 
 
+@pytest.fixture(scope="module")
+def parent(tmp_path_factory):
+    return compile_program("plain_parent.c", tmp_path_factory.mktemp("tree") / "parent", "-static")
+
+
 class Tree:
     def __init__(self, launcher):
         self.launcher = launcher
@@ -56,11 +61,11 @@ def test_one_signal_reaches_all_descendants_and_runs_none_of_their_handlers(prog
     with dormant([program, "feu"], log) as tree:
         tree.toggle(tree.launcher.pid, "1h 1 1 0")
         segments = Path("/proc/sysvipc/shm")
-        assert f" {tree.pids[0]} " in segments.read_text()
+        assert f" {tree.launcher.pid} " in segments.read_text()
         tree.toggle(tree.pids[0], "0h 0 0 0")
     # The one without the preload is recorded from outside, where that is allowed.
     assert Profile(log).info()["processes"] in (3, 4) and Profile(log).info()["complete"]
-    assert f" {tree.pids[0]} " not in segments.read_text()
+    assert f" {tree.launcher.pid} " not in segments.read_text()
 
 
 def test_a_signal_to_a_descendant_leaves_its_ancestors_alone(program, log):
@@ -111,8 +116,53 @@ def test_the_toggle_reaches_an_unprofiled_command_that_waits_for_it(log, before_
 def test_the_toggle_is_kept_from_a_command_that_it_would_kill(program, log):
     with dormant(["env", "-u", "LD_PRELOAD", program, ""], log) as tree:
         tree.launcher.send_signal(signal.SIGUSR2)
-        assert "not passed on" in tree.launcher.stderr.readline() and tree.ask() == "0"
-        tree.launcher.communicate()
+        time.sleep(0.1)
+        assert tree.ask() == "0"
+
+
+@pytest.mark.parametrize("wrapper", [[], ["env"]], ids=["static", "static-after-exec"])
+@pytest.mark.parametrize("mode", ["cpu", "heap"])
+def test_the_toggle_reaches_the_children_of_a_static_command(program, parent, log, wrapper, mode):
+    with dormant([*wrapper, parent, program, "e"], log, f"--mode={mode}") as tree:
+        for expected in ("1 1", "0 0", "1 1"):
+            tree.toggle(tree.launcher.pid, expected)
+
+
+def test_the_toggle_reaches_what_a_static_command_has_become(program, parent, log):
+    with dormant([parent, "exec", program, "e"], log) as tree:
+        tree.toggle(tree.launcher.pid, "1h 1")
+
+
+def test_the_toggle_passes_a_parent_that_hands_on_its_first_environment(program, log):
+    script = ("import subprocess, sys; first = open('/proc/self/environ').read().split('\\0')\n"
+              "first = dict(entry.split('=', 1) for entry in first if entry)\n"
+              "subprocess.run(sys.argv[1:], env=first)")
+    with dormant([sys.executable, "-c", script, program, ""], log) as tree:
+        tree.toggle(tree.launcher.pid, "1")
+
+
+def test_under_a_static_command_the_toggle_follows_the_schedule(program, parent, log):
+    with dormant([parent, program, ""], log, "--start=now") as tree:
+        tree.toggle(tree.launcher.pid, "0")
+    with dormant([parent, program, ""], log, "--duration=1s") as tree:
+        tree.toggle(tree.launcher.pid, "1")
+        tree.reach("0")
+        tree.toggle(tree.launcher.pid, "1")
+
+
+@pytest.mark.needs("tracing")
+def test_a_signal_to_a_static_commands_child_leaves_the_rest_alone(program, parent, log):
+    with dormant([parent, program, ""], log) as tree:
+        tree.toggle(tree.pids[0], "1h")
+        time.sleep(0.25)
+    assert Profile(log).info()["processes"] == 1
+
+
+@pytest.mark.needs("tracing")
+def test_a_signal_to_the_command_reaches_what_is_recorded_from_outside(program, log):
+    with dormant([program, "u"], log, "--mode=wall") as tree:
+        tree.toggle(tree.pids[0], "1h 0")
+        wait_until(lambda: Profile(log).info()["processes"] == 2, 10)
 
 
 @pytest.mark.needs("root")

@@ -14,6 +14,7 @@ def programs():
         compile_program("outside_work.c", folder / "dynamic")
         compile_program("outside_work.c", folder / "static", "-static")
         compile_program("outside_work.c", folder / "musl", compiler="musl-gcc")
+        compile_program("plain_parent.c", folder / "parent", "-static")
         compile_program("outside_victim.c", folder / "victim")
         for tool in (RUN, DUMP):
             shutil.copy(tool, folder)

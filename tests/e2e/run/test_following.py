@@ -1,13 +1,15 @@
 """Recording from outside keeps up with a process that changes under it."""
 
+import os
+import signal
 import subprocess
 import time
 
 import pytest
 
-from attaching import PERF, PTRACE, attached, ready, record_rest
+from attaching import PERF, PTRACE, about, attached, children_of, ready, record_rest
 from harness import RUN, Profile, compile_program, succeed, time_in
-from users import ORDINARY
+from users import ORDINARY, wait_until
 
 pytestmark = pytest.mark.needs("tracing")
 
@@ -24,6 +26,28 @@ def test_a_static_daemon_in_a_script_is_recorded(programs, log):
     script = f"sleep 0.05; setsid -f {programs}/static daemon=0 nap=0.15 thread=0.05 | cat"
     succeed([RUN, "--no-embed", "--hz=500", "-o", log, "sh", "-c", script])
     assert time_in(Profile(log).stacks()) > 40_000
+
+
+@pytest.mark.parametrize("start", ["delay", "toggle", "child-first"])
+def test_a_late_start_counts_a_static_commands_child_once(programs, log, start):
+    flags = ["--start=300ms"] if start == "delay" else ["--start=manual", "--toggle=USR2"]
+    with ready(RUN, "-q", "--no-embed", "--mode=wall", *flags, "-o", log, programs / "parent",
+               programs / "dynamic", "ready", "burn=0.15") as launcher:
+        if start == "child-first":
+            os.kill(children_of(children_of(launcher.pid)[0])[0], signal.SIGUSR2)
+            wait_until(log.exists)
+        if start != "delay":
+            launcher.send_signal(signal.SIGUSR2)
+        wait_until(lambda: log.exists() and log.stat().st_size > 150
+                   and Profile(log).info()["processes"] == 2)
+        launcher.communicate("\n")
+    assert Profile(log).info()["cpu_ns"] / 1000 == about(0.15)
+
+
+def test_a_static_commands_last_child_is_not_taken_for_its_own_time(programs, log):
+    succeed([RUN, "--no-embed", "-o", log, programs / "parent", "/usr/bin/env",
+             f"PROFILE_OUT={log}.other", programs / "dynamic", "burn=0.1"])
+    assert "in child processes that left no record" in str(Profile(log).info()["notes"])
 
 
 @pytest.mark.needs("x86-64")
