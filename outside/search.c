@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "outside/attachment.h"
+#include "outside/doubts.h"
 #include "outside/intake.h"
 #include "outside/process/now.h"
 #include "outside/sampling/deferral.h"
@@ -93,6 +94,7 @@ void search_now(struct session *session, bool is_first) {
     struct family *family = &session->family;
     family_search(family);
     orphans_search(&session->orphans, family);
+    doubts_review(session);
     if (is_first)
         family_sort(family);
     FOR_EACH_MEMBER(member, session) {
@@ -101,8 +103,10 @@ void search_now(struct session *session, bool is_first) {
         search_follow(session, member);
     }
     // The recording is about to end, and a daemon forks more than once.
-    for (int i = 0; i < LAST_SEARCHES && LIST_EMPTY(&family->members); i++)
+    for (int i = 0; i < LAST_SEARCHES && LIST_EMPTY(&family->members); i++) {
         orphans_search(&session->orphans, family);
+        doubts_review(session);
+    }
 }
 
 static bool is_eager(const struct family *family, uint64_t now_ns) {

@@ -10,11 +10,23 @@
 
 enum sampling_method { SAMPLING_UNDECIDED, SAMPLING_BY_PERF, SAMPLING_BY_PTRACE };
 
+enum { MOST_DOUBTS_IN_LOG = 3 };
+
+// See doubts.h.
+struct doubts {
+    uint64_t fingerprint;    // of the family at the last search, or 0
+    unsigned searches_left;  // in which its last change can explain an orphan
+    uint64_t window_unix_ns; // of the log that names these
+    pid_t named[MOST_DOUBTS_IN_LOG];
+    unsigned named_count;
+};
+
 struct session {
     const struct outside_order *order;
     struct settings settings;
     struct family family;
     struct orphan_search orphans;
+    struct doubts doubts;
 
     enum sampling_method method;
     struct rings rings;

@@ -22,6 +22,44 @@ def test_a_process_that_becomes_a_daemon_is_followed_by_ptrace(programs, log):
     assert time_in(stacks) > 15_000
 
 
+def shell(script, **options):
+    return ready("sh", "-c", f"echo ready; read line; {script}", **options)
+
+
+@pytest.mark.needs("x86-64")
+@pytest.mark.parametrize("script", ["(WORK &) | cat", "WORK &"], ids=["grandchild", "last-child"])
+def test_an_orphan_in_the_targets_session_is_followed_after_exec(programs, log, script):
+    work = f"{programs}/static nap=0.15 thread=0.05"
+    with shell(script.replace("WORK", work), start_new_session=True) as target:
+        stacks = record_rest(target, log, "--clock=timer").stacks()
+    assert time_in(stacks) > 15_000
+
+
+@pytest.mark.needs("x86-64")
+@pytest.mark.parametrize("launcher", ["", "setsid"])
+def test_an_orphan_is_recorded_or_else_named(programs, log, launcher):
+    def is_told():
+        profile = Profile(log)
+        return time_in(profile.stacks(), "take_step") or "may be a descendant" in profile.dump()
+
+    with shell(f"({launcher} {programs}/static nap=2 &); read line") as target, \
+            attached(target.pid, log, "--clock=timer", "--mode=wall"):
+        print(file=target.stdin, flush=True)
+        wait_until(is_told, 10)
+
+
+@pytest.mark.needs("x86-64")
+def test_an_orphan_that_only_shares_the_targets_group_is_left_alone(programs, log):
+    with ready(programs / "dynamic", "ready", process_group=0) as target, \
+            attached(target.pid, log, "--clock=timer") as recorder:
+        subprocess.run(["sh", "-c", f"{programs}/static nap=0.15 thread=0.05 &"], check=True,
+                       stdout=subprocess.PIPE, process_group=target.pid)
+        recorder.terminate()
+        recorder.wait(60)
+    info = Profile(log).info()
+    assert info["processes"] == 1 and "may be a descendant" not in str(info)
+
+
 def test_a_static_daemon_in_a_script_is_recorded(programs, log):
     script = f"sleep 0.05; setsid -f {programs}/static daemon=0 nap=0.15 thread=0.05 | cat"
     succeed([RUN, "--no-embed", "--hz=500", "-o", log, "sh", "-c", script])
