@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "outside/process/network.h"
 #include "outside/process/now.h"
 
 enum { STATUS_BYTES = 8192 };
@@ -65,10 +66,18 @@ bool remote_admits(struct remote *remote, struct thread *thread) {
 
 static uint64_t process_cpu_ns(void *remote) { return remote_cpu_ns(remote); }
 
-// None of our time is on its clock.
 static uint64_t profiler_cpu_ns(void *remote) {
-    (void)remote;
-    return 0;
+    return ((struct remote *)remote)->is_in_round ? read_clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
+}
+
+void remote_end_round(struct remote *remote) {
+    remote->is_in_round = true;
+    recorder_end_round(remote->recorder, true);
+    remote->is_in_round = false;
+}
+
+static int open_socket_diagnostics(void *remote) {
+    return network_open_diagnostics(((struct remote *)remote)->space.folder);
 }
 
 static uint64_t children_cpu_ns(void *remote) { return ((struct remote *)remote)->children_ns; }
@@ -261,6 +270,7 @@ struct remote *remote_create(const struct folder *folder, const struct settings 
         .note_unload = note_unload,
         .has_user = has_user,
         .children_cpu_ns = children_cpu_ns,
+        .open_socket_diagnostics = open_socket_diagnostics,
         .show_goroutines = show_goroutines,
         .show_runtime = show_runtime,
         .outside = &VIEW,

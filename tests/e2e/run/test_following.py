@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import time
 
 import pytest
@@ -129,3 +130,26 @@ def test_libraries_that_take_turns_at_one_address_keep_their_names(tmp_path, log
     right = time_in(stacks, "call_one", "in_one") + time_in(stacks, "call_other", "in_other")
     wrong = time_in(stacks, "call_one", "in_other") + time_in(stacks, "call_other", "in_one")
     assert wrong < 0.3 * right
+
+
+def test_a_wait_is_named_after_its_unix_sockets_peer(log):
+    script = ("import os, socket as s; name = f'\\0libprof-{os.getpid()}'\n"
+              "server, client = s.socket(s.AF_UNIX), s.socket(s.AF_UNIX)\n"
+              "server.bind(name); server.listen(); client.connect(name); peer = server.accept()\n"
+              "print('ready', flush=True); client.recv(1)")
+    with ready(sys.executable, "-c", script) as target, attached(target.pid, log, "--mode=wall"):
+        subject = f"[Unix socket to @libprof-{target.pid}]"
+        wait_until(lambda: time_in(Profile(log).stacks(), subject), 10)
+
+
+def test_ever_new_sockets_are_looked_up_only_within_the_budget(log):
+    script = ("import resource as r, socket as s\n"
+              "r.setrlimit(r.RLIMIT_NOFILE, (4096, 4096))\n"
+              "pairs = [s.socketpair() for _ in range(1900)]; print('ready', flush=True); input()\n"
+              "for _ in range(90):\n"
+              "    pairs.append(s.socketpair()); end = pairs[-1][0]; end.settimeout(0.004)\n"
+              "    try: end.recv(1)\n"
+              "    except TimeoutError: pass")
+    with ready(sys.executable, "-c", script) as target:
+        stacks = record_rest(target, log, "--mode=wall", "--no-embed").stacks()
+    assert time_in(stacks, "[unidentified socket]") > 0
