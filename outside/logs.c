@@ -7,6 +7,7 @@
 
 #include "channel/identity.h"
 #include "common/settings/values.h"
+#include "outside/sampling/delivery.h"
 #include "tools/base/message.h"
 #include "worker/log/claim.h"
 #include "worker/log/path.h"
@@ -122,6 +123,9 @@ bool logs_open_stream(struct session *session, struct member *member, enum strea
 }
 
 void logs_close_stream(struct member *member, enum log_end reason) {
+    struct thread *thread;
+    LIST_FOREACH(thread, &member->remote->threads.all, link)
+        delivery_settle(member->remote, thread);
     recorder_end_stream(member->remote->recorder, reason, NULL);
     recorder_close_stream(member->remote->recorder);
     if (member->log < 0 || reason == LOG_END_ROTATED)

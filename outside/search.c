@@ -8,6 +8,7 @@
 #include "outside/intake.h"
 #include "outside/process/now.h"
 #include "outside/sampling/deferral.h"
+#include "outside/sampling/delivery.h"
 #include "outside/sampling/hidden_time.h"
 #include "tools/base/message.h"
 
@@ -35,6 +36,14 @@ static void read_clocks(struct session *session, struct remote *remote) {
         !session->rings.sees_kernel && hidden_time_weigh(remote, session->rings.period_ns);
     if ((is_heavy && remote->may_be_stopped) || deferral_applies(remote))
         stops_rouse(&session->stops);
+}
+
+static void remove_ended_threads(struct remote *remote) {
+    struct thread *thread;
+    LIST_FOREACH(thread, &remote->threads.all, link)
+        if (thread->has_ended)
+            delivery_settle(remote, thread);
+    threads_remove_ended(&remote->threads);
 }
 
 // For a program whose memory is no longer to be seen.
@@ -67,7 +76,7 @@ void search_follow(struct session *session, struct member *member) {
         threads_list(&remote->threads);
         intake_drain(session);
         if (member->remote) {
-            threads_remove_ended(&member->remote->threads);
+            remove_ended_threads(member->remote);
             read_clocks(session, member->remote);
         }
     }

@@ -17,6 +17,8 @@ static void drop(struct threads *threads, struct thread *thread) {
     for (size_t i = 0; i < THREAD_FILE_COUNT; i++)
         if (thread->files[i] >= 0)
             close(thread->files[i]);
+    free(thread->stops.last_samples[0]);
+    free(thread->stops.last_samples[1]);
     free(thread);
 }
 

@@ -23,9 +23,11 @@ struct stop_notes {
     uint64_t met_cpu_ns;        // its clock when it was last seen to run; see sampling/vantage.h
     uint64_t sampled_cpu_ns[2]; // its clock at its last sample, or 0
     uint64_t deferred_ns[2];    // the weight that perf events have left for its next one
-    uint64_t kernel_ticks;      // the kernel's own count of its time there
-    uint64_t kernel_gap_ns;     // the part of the gap that this shows
-    uint16_t in_kernel;         // a bit for each recent stop, set if it met the kernel
+    uint64_t deferred_at_ns;    // when they last did
+    struct sample_event *last_samples[2]; // that have carried such weight, or NULL
+    uint64_t kernel_ticks;                // the kernel's own count of its time there
+    uint64_t kernel_gap_ns;               // the part of the gap that this shows
+    uint16_t in_kernel;                   // a bit for each recent stop, set if it met the kernel
 };
 
 // Of a thread's latest stretch of CPU time; see sampling/hidden_time.h.

@@ -48,6 +48,7 @@ bool deferral_keep(struct remote *remote, struct thread *thread,
         thread->cpu_ns - *last_ns < LONGEST_PAUSE_NS) {
         remote_count_sample(remote, thread, seen->monotonic_ns, seen->weight_ns);
         notes->deferred_ns[is_in_kernel] += seen->weight_ns;
+        notes->deferred_at_ns = seen->monotonic_ns;
         return true;
     }
     *last_ns = 0;

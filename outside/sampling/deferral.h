@@ -1,6 +1,7 @@
 // Python's frames are not on the stack that a perf event copies. By the time that they are read,
 // the thread has gone on, often as far as its next wait. So where a thread can be stopped, perf
-// events only measure its time, and its next stop says where that went.
+// events only measure its time, and its next stop says where that went. Its last stop
+// also stands for what follows it.
 #ifndef OUTSIDE_SAMPLING_DEFERRAL_H
 #define OUTSIDE_SAMPLING_DEFERRAL_H
 

@@ -64,21 +64,47 @@ void delivery_confirm(struct remote *remote) {
         drop_first(&remote->new_stop_samples);
 }
 
-static void deliver(struct remote *remote, const struct stop_sample *item) {
+static void add_stop(struct remote *remote, struct thread *thread, struct sample_event *sample) {
+    const struct kernel_path *path =
+        sample->state == LOG_STATE_KERNEL ? deferral_kernel_path(remote, sample) : NULL;
+    if (sample->weight_ns > 0)
+        delivery_add(remote, thread, sample, path ? path->frames : NULL, path ? path->count : 0);
+}
+
+static void deliver(struct remote *remote, struct stop_sample *item) {
     struct sample_event *sample = item->event;
     bool is_in_kernel = sample->state == LOG_STATE_KERNEL;
     if (item->weight == WEIGHT_IS_HIDDEN_TIME)
         sample->weight_ns = hidden_time_place(item->thread, item->cpu_ns);
     if (item->weight == WEIGHT_IS_DEFERRED)
         sample->weight_ns = deferral_take(item->thread, is_in_kernel);
-    const struct kernel_path *path = is_in_kernel ? deferral_kernel_path(remote, sample) : NULL;
-    if (sample->weight_ns > 0)
-        delivery_add(remote, item->thread, sample, path ? path->frames : NULL,
-                     path ? path->count : 0);
+    add_stop(remote, item->thread, sample);
+    if (item->weight == WEIGHT_IS_DEFERRED) {
+        struct sample_event **last = &item->thread->stops.last_samples[is_in_kernel];
+        item->event = *last; // which is freed in its place
+        *last = sample;
+    }
+}
+
+// After an unload, an old stack could get another library's names.
+void delivery_settle(struct remote *remote, struct thread *thread) {
+    for (int is_in_kernel = 0; is_in_kernel < 2; is_in_kernel++) {
+        struct sample_event *last = thread->stops.last_samples[is_in_kernel];
+        uint64_t weight_ns = deferral_take(thread, is_in_kernel);
+        if (weight_ns == 0)
+            continue;
+        if (!last || last->head.monotonic_ns < remote->unloaded_ns) {
+            thread_note(&thread->facts, LOG_CONDITION_NOT_STOPPED, weight_ns);
+            continue;
+        }
+        last->weight_ns = weight_ns;
+        last->head.monotonic_ns = thread->stops.deferred_at_ns;
+        add_stop(remote, thread, last);
+    }
 }
 
 void delivery_catch_up(struct remote *remote, uint64_t until_ns) {
-    for (const struct stop_sample *item;
+    for (struct stop_sample *item;
          (item = STAILQ_FIRST(&remote->stop_samples)) && item->event->head.monotonic_ns <= until_ns;
          drop_first(&remote->stop_samples))
         deliver(remote, item);

@@ -21,4 +21,7 @@ void delivery_confirm(struct remote *remote);
 // Adds the stops' samples up to that time. That must be done before a thread is removed.
 void delivery_catch_up(struct remote *remote, uint64_t until_ns);
 
+// For a thread whose stream ends: logs the weight that is still waiting for a stop.
+void delivery_settle(struct remote *remote, struct thread *thread);
+
 #endif

@@ -153,3 +153,14 @@ def test_ever_new_sockets_are_looked_up_only_within_the_budget(log):
     with ready(sys.executable, "-c", script) as target:
         stacks = record_rest(target, log, "--mode=wall", "--no-embed").stacks()
     assert time_in(stacks, "[unidentified socket]") > 0
+
+
+@pytest.mark.needs("perf-events", "x86-64")
+def test_the_time_after_a_python_threads_last_stop_has_a_stack(log):
+    script = ("import threading as t, time; print('ready', flush=True); input()\n"
+              "def work():\n"
+              "    while time.thread_time() < 0.012: sum(range(20000))\n"
+              "for _ in range(30): thread = t.Thread(target=work); thread.start(); thread.join()")
+    with ready(sys.executable, "-c", script) as target:
+        info = record_rest(target, log, "--no-embed").info()
+    assert info["not_sampled_ns"] < 0.15 * info["cpu_ns"]
