@@ -14,6 +14,7 @@
 
 #include "common/proc.h"
 #include "common/units.h"
+#include "outside/sampling/cut_waits.h"
 
 enum {
     WHOLE_BYTES = 4096,      // so much is read or written in one piece
@@ -158,6 +159,8 @@ static bool find_next_batch(pid_t tid, const struct system_call *whole, size_t d
 
 bool cut_calls_next(pid_t tid, const struct system_call *whole, size_t done,
                     struct system_call *next) {
+    if (cut_waits_include(whole))
+        return cut_waits_next(whole, done, next);
     const struct shape *shape = shape_of(whole);
     if (!shape || done >= MOST_BYTES)
         return false;
@@ -228,16 +231,15 @@ enum cut_kind cut_calls_judge(pid_t tid, const struct stopped_thread *stopped) {
             : 0;
     if (file_kind && !has_own_filter(folder))
         kind = file_kind & (FILE_STREAM | FILE_DATAGRAMS) ? CUT_ON_SOCKET : CUT_UNFINISHED;
-    else if (file_kind && next.number == call->number)
+    else if ((file_kind && next.number == call->number) ||
+             (cut_waits_include(call) && cut_waits_was_cut(folder, call, done)))
         kind = CUT_UNFINISHED;
     return kind != CUT_NONE && stopped_thread_follows_call(tid, stopped) ? kind : CUT_NONE;
 }
 
-// Two waits cannot be finished, since they do not tell why they have ended: one for several
-// results, and one that has first handed in requests.
 bool cut_calls_may_be_partial(const struct system_call *call) {
-    if (call->number == SYS_io_getevents || call->number == SYS_io_uring_enter)
-        return (unsigned)call->arguments[1] > (call->number == SYS_io_getevents);
+    if (cut_waits_include(call))
+        return true;
     const struct shape *shape = shape_of(call);
     return shape && (shape->layout != IN_BUFFER || call->arguments[shape->count] > WHOLE_BYTES);
 }

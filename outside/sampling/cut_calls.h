@@ -1,6 +1,6 @@
 // Knows the calls that a stop ends early with a part of their bytes, as a signal would, and how
 // each goes on. They are those that wait for room or for all their bytes, the copies within the
-// kernel, and large reads of zeros or random bytes.
+// kernel, and large reads of zeros or random bytes. Those of cut_waits.h pass through here too.
 #ifndef OUTSIDE_SAMPLING_CUT_CALLS_H
 #define OUTSIDE_SAMPLING_CUT_CALLS_H
 

@@ -1,5 +1,9 @@
 // outside_mended CASE: after "ready" and a line of input, new threads make a long call on a socket
 // until one stays traced in it. Then CASE happens, and the program prints how the call has ended.
+#include <fcntl.h>
+#include <linux/aio_abi.h>
+#include <linux/io_uring.h>
+#include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -8,13 +12,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 enum { THREADS = 12, MOST_TRIES = 2000, MOST_DELAY_US = 1000 };
-enum { BYTES = 8 << 20, MESSAGES = 400, TIMEOUT_US = 200000 };
+enum { BYTES = 8 << 20, MESSAGES = 400, EVENTS = 4096, TIMEOUT_US = 200000 };
 
 static struct try {
     pthread_t thread;
@@ -31,7 +37,59 @@ static long result, wanted;
 
 static bool is(const char *other) { return strcmp(name, other) == 0; }
 
+static aio_context_t queue;
+
+// Each is done at once.
+static void request_reads(size_t count) {
+    static struct iocb request = {.aio_lio_opcode = IOCB_CMD_PREAD}, *list[EVENTS];
+    if (!queue && syscall(SYS_io_setup, EVENTS, &queue) == 0)
+        request.aio_fildes = (unsigned)open("/dev/zero", O_RDONLY);
+    request.aio_data = count;
+    for (size_t i = 0; i < count; i++)
+        list[i] = &request;
+    if (syscall(SYS_io_submit, queue, count, list) != (long)count)
+        abort();
+}
+
+// The last result is another thread's. They go to new pages, so that the call runs for longer.
+static long await_events(void) {
+    static struct io_event events[EVENTS] __attribute__((aligned(4096)));
+    madvise(events, sizeof events, MADV_DONTNEED);
+    wanted = EVENTS;
+    long count = syscall(SYS_io_getevents, queue, EVENTS, EVENTS, events, NULL);
+    return count - (events[EVENTS - 1].data != 1);
+}
+
+// Only the first request has a result, once the socket can be read.
+static long await_ring(void) {
+    static struct io_uring_params ring;
+    static struct io_uring_sqe *requests;
+    static unsigned *words;
+    static int descriptor;
+    if (!words) {
+        descriptor = (int)syscall(SYS_io_uring_setup, MESSAGES, &ring);
+        words = mmap(NULL, ring.sq_off.array + ring.sq_entries * sizeof *words,
+                     PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, IORING_OFF_SQ_RING);
+        requests = mmap(NULL, ring.sq_entries * sizeof *requests, PROT_READ | PROT_WRITE,
+                        MAP_SHARED, descriptor, IORING_OFF_SQES);
+    }
+    for (unsigned i = 0; i < MESSAGES; i++) {
+        requests[i] = (struct io_uring_sqe){.opcode = i ? IORING_OP_NOP : IORING_OP_POLL_ADD,
+                                            .flags = i ? IOSQE_CQE_SKIP_SUCCESS : 0,
+                                            .fd = i ? 0 : ends[0],
+                                            .poll32_events = i ? 0 : POLLIN};
+        words[ring.sq_off.array / 4 + words[ring.sq_off.tail / 4]++ % ring.sq_entries] = i;
+    }
+    long count =
+        syscall(SYS_io_uring_enter, descriptor, MESSAGES, 1, IORING_ENTER_GETEVENTS, NULL, 0L);
+    return count - (words[ring.cq_off.head / 4]++ == words[ring.cq_off.tail / 4]);
+}
+
+static bool awaits_results(void) { return is("events") || is("ring"); }
+
 static long call(void) {
+    if (awaits_results())
+        return is("ring") ? await_ring() : await_events();
     static struct mmsghdr messages[MESSAGES];
     struct iovec part = {bytes, 1};
     for (size_t i = 0; i < MESSAGES; i++)
@@ -75,7 +133,7 @@ static bool has_status(const struct try *try, const char *line) {
 
 // Returns whether the call has ended, or sleeps under a tracer.
 static bool begin(struct try *try) {
-    bool has_messages = strstr(name, "mmsg");
+    bool has_messages = strstr(name, "mmsg") || awaits_results();
     wanted = has_messages ? MESSAGES : BYTES;
     if (socketpair(AF_UNIX, has_messages ? SOCK_SEQPACKET : SOCK_STREAM, 0, ends) != 0)
         abort();
@@ -86,6 +144,8 @@ static bool begin(struct try *try) {
                    sizeof(struct timeval));
     while ((is("timeout") || is("recvmmsg")) && send(ends[1], bytes, 1, MSG_DONTWAIT) > 0) {
     }
+    if (is("events"))
+        request_reads(EVENTS - 1);
     sem_post(&try->start);
     for (int sleeps = 0; !try->has_returned && sleeps < 2; usleep(1000))
         sleeps = try->is_calling && has_status(try, "State:\tS") ? sleeps + 1 : 0;
@@ -97,6 +157,10 @@ static void take_signal(int number) { (void)number; }
 static void act(const struct try *try) {
     if (is("hangup") && recv(ends[1], bytes, BYTES / 2, MSG_WAITALL) > 0 && usleep(20000) == 0)
         shutdown(ends[1], SHUT_RDWR);
+    if (is("events"))
+        request_reads(1);
+    if (is("ring"))
+        send(ends[1], bytes, 1, 0);
     if (is("handled"))
         pthread_kill(try->thread, SIGUSR1);
     if (is("cancel"))
@@ -124,7 +188,7 @@ int main(int count, char **words) {
         struct try *try = &tries[i % THREADS];
         void *end;
         bool is_met = begin(try);
-        if (is_met)
+        if (is_met || awaits_results())
             act(try);
         else
             pthread_cancel(try->thread);

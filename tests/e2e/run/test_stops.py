@@ -103,7 +103,9 @@ def test_a_call_that_a_stop_cuts_short_is_finished(tmp_path, log):
 @pytest.mark.parametrize("case, end", [("hangup", "short"), ("timeout", "short"),
                                        ("handled", "short"), ("continued", "whole"),
                                        ("recvmmsg", "whole"), ("sendmmsg", "whole"),
-                                       ("cancel", "cancelled")])
+                                       ("cancel", "cancelled"), ("events", "whole"),
+                                       pytest.param("ring", "whole",
+                                                    marks=pytest.mark.needs("io-uring"))])
 def test_a_call_that_is_being_finished_ends_as_it_would_have(mended, log, case, end):
     with ready(mended, case) as target, attached(target.pid, log, "--clock=timer", "--hz=5000"):
         assert (target.communicate("\n", 60)[0], target.returncode) == (end + "\n", 0)
