@@ -259,7 +259,13 @@ void reader_add_log(struct reader *reader, const char *path) {
 }
 
 void reader_finish(struct reader *reader) {
-    overlaps_deduct(reader->profile);
+    bool has_outside = false;
+    ARRAY_FOR_EACH(image, &reader->profile->images)
+        has_outside |= image->is_outside;
+    if (has_outside) {
+        found_processes_fit(reader);
+        overlaps_deduct(reader->profile);
+    }
     children_hand_over(reader);
     heap_hand_over(reader);
     waits_hand_over(reader);

@@ -81,6 +81,10 @@ void children_hand_over(struct reader *reader);
 // Takes out the time that both the library and a recorder outside have logged.
 void overlaps_deduct(struct profile *profile);
 
+// found_processes.c
+void found_processes_fit(struct reader *reader);
+index_array images_by_start(const struct profile *profile);
+
 // unclosed.c
 void unclosed_warn(struct profile *profile);
 
