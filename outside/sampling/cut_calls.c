@@ -232,7 +232,7 @@ enum cut_kind cut_calls_judge(pid_t tid, const struct stopped_thread *stopped) {
     if (file_kind && !has_own_filter(folder))
         kind = file_kind & (FILE_STREAM | FILE_DATAGRAMS) ? CUT_ON_SOCKET : CUT_UNFINISHED;
     else if ((file_kind && next.number == call->number) ||
-             (cut_waits_include(call) && cut_waits_was_cut(folder, call, done)))
+             (cut_waits_include(call) && cut_waits_next(call, done, &next)))
         kind = CUT_UNFINISHED;
     return kind != CUT_NONE && stopped_thread_follows_call(tid, stopped) ? kind : CUT_NONE;
 }

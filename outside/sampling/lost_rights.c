@@ -1,21 +1,32 @@
 #include "outside/sampling/lost_rights.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
 #include "outside/process/space.h"
 
+enum { MOST_CODE_BYTES = 2 << 20 };
+
 static bool has_number(const struct folder *folder, const char *name) {
     uint64_t number = 0;
     return proc_status_number(folder->path, name, 16, &number) && number != 0;
 }
 
-// The kernel has meant the program to have more rights, and it has none.
+// The kernel has meant the program to have more rights, and it has none. Only for other ids does
+// the kernel say so.
 static bool is_deprived(const struct folder *folder) {
-    return folder_auxiliary_value(folder, AT_SECURE) &&
+    char program[2 * sizeof folder->path];
+    snprintf(program, sizeof program, "%s/exe", folder->path);
+    struct stat file;
+    bool is_privileged = getxattr(program, "security.capability", NULL, 0) > 0 ||
+                         (stat(program, &file) == 0 && (file.st_mode & (S_ISUID | S_ISGID)) &&
+                          folder_auxiliary_value(folder, AT_SECURE));
+    return is_privileged &&
            folder_auxiliary_value(folder, AT_EUID) == folder_auxiliary_value(folder, AT_UID) &&
            folder_auxiliary_value(folder, AT_EGID) == folder_auxiliary_value(folder, AT_GID) &&
            !has_number(folder, "CapPrm") && !has_number(folder, "NoNewPrivs");
@@ -32,40 +43,52 @@ static int open_named(struct space *space, uintptr_t name_address) {
     return root_open(&space->root, path);
 }
 
-// The second exec has nowhere to return to, so its path must be sure to lead to the same file.
-static bool names_privileged_program(struct space *space, uintptr_t name_address) {
+static bool names_program(struct space *space, uintptr_t name_address) {
     int named = open_named(space, name_address);
     if (named < 0)
         return false;
     struct stat file, program;
-    bool is_privileged = fstat(named, &file) == 0 &&
-                         fstatat(space->folder->descriptor, "exe", &program, 0) == 0 &&
-                         file.st_dev == program.st_dev && file.st_ino == program.st_ino &&
-                         ((file.st_mode & (S_ISUID | S_ISGID)) ||
-                          fgetxattr(named, "security.capability", NULL, 0) > 0);
+    bool is_same = fstat(named, &file) == 0 &&
+                   fstatat(space->folder->descriptor, "exe", &program, 0) == 0 &&
+                   file.st_dev == program.st_dev && file.st_ino == program.st_ino;
     close(named);
-    return is_privileged;
+    return is_same;
 }
 
-// Any two bytes of the vDSO that read as one will do. Returns 0 if there are none.
-static uintptr_t find_call_instruction(struct space *space) {
-    uint8_t code[8 << 10];
-    size_t bytes = space->vdso ? space_read(space, code, space->vdso, sizeof code) : 0;
-    const uint8_t *place = memmem(code, bytes, &(uint16_t){CALL_INSTRUCTION}, sizeof(uint16_t));
-    return place ? space->vdso + (uintptr_t)(place - code) : 0;
+struct code_search {
+    struct space *space;
+    uintptr_t entry, found;
+};
+
+// Any bytes that read as those instructions will do. The loader has them, as a static program does.
+static bool search_code(void *context, const struct proc_mapping *mapping) {
+    struct code_search *search = context;
+    if (search->entry < mapping->start || search->entry >= mapping->end)
+        return true;
+    size_t bytes = MIN(mapping->end - mapping->start, MOST_CODE_BYTES);
+    uint8_t *code = malloc(bytes);
+    const uint8_t *place =
+        code ? memmem(code, space_read(search->space, code, mapping->start, bytes), CALL_AND_RETURN,
+                      strlen(CALL_AND_RETURN))
+             : NULL;
+    search->found = place ? mapping->start + (uintptr_t)(place - code) : 0;
+    free(code);
+    return false;
 }
 
 // A new stack holds the number of arguments, and then the two lists that exec was given.
-static bool start_again(pid_t tid, struct space *space, uintptr_t stack) {
+static bool start_again(pid_t tid, struct space *space, const struct stopped_thread *stopped) {
     uintptr_t name = folder_auxiliary_value(space->folder, AT_EXECFN), count;
-    uintptr_t instruction = find_call_instruction(space);
-    if (!instruction || !names_privileged_program(space, name) ||
-        space_read(space, &count, stack, sizeof count) != sizeof count)
+    uintptr_t stack = stopped->registers[ARCH_STACK_POINTER];
+    struct code_search search = {space, stopped->registers[ARCH_PROGRAM_COUNTER], 0};
+    if (names_program(space, name))
+        proc_list_mappings(folder_paths(space->folder), search_code, &search);
+    if (!search.found || space_read(space, &count, stack, sizeof count) != sizeof count)
         return false;
     uintptr_t arguments = stack + sizeof count,
               environment = arguments + (count + 1) * sizeof count;
-    stopped_thread_call_from(tid, instruction,
-                             &(struct system_call){SYS_execve, {name, arguments, environment}});
+    stopped_thread_call_first(tid, stopped, search.found,
+                              &(struct system_call){SYS_execve, {name, arguments, environment}});
     return true;
 }
 
@@ -76,7 +99,7 @@ bool lost_rights_restore(pid_t tid, const struct stopped_thread *stopped) {
     struct space space;
     bool is_restored = false;
     if (is_deprived(&folder) && space_init(&space, &folder)) {
-        is_restored = start_again(tid, &space, stopped->registers[ARCH_STACK_POINTER]);
+        is_restored = start_again(tid, &space, stopped);
         space_deinit(&space);
     }
     folder_close(&folder);

@@ -16,6 +16,7 @@ enum {
     FIRST_RESTART = 512,
     LAST_RESTART = 516,
     RESUME_FLAG = 1 << 16, // which the processor sets for a fault
+    CALL_INSTRUCTION = 0x050f,
     CALL_INSTRUCTION_BYTES = 2,
 };
 
@@ -57,12 +58,13 @@ bool stopped_thread_follows_call(pid_t tid, const struct stopped_thread *thread)
 }
 
 // All change at once, and the kernel is told of no call that it could start again.
-static void set_registers(pid_t tid, uintptr_t instruction, long number_or_result,
+static void set_registers(pid_t tid, uintptr_t instruction, uintptr_t stack, long number_or_result,
                           const uintptr_t *arguments) {
     struct user_regs_struct set;
     if (!read_registers(tid, &set))
         return;
     set.rip = instruction;
+    set.rsp = stack;
     set.orig_rax = (unsigned long)-1;
     set.rax = (unsigned long)number_or_result;
     unsigned long long *places[CALL_ARGUMENT_COUNT] = {&set.rdi, &set.rsi, &set.rdx,
@@ -72,18 +74,23 @@ static void set_registers(pid_t tid, uintptr_t instruction, long number_or_resul
     ptrace(PTRACE_SETREGS, tid, NULL, &set);
 }
 
-void stopped_thread_call_from(pid_t tid, uintptr_t instruction, const struct system_call *call) {
-    set_registers(tid, instruction, call->number, call->arguments);
+void stopped_thread_call_first(pid_t tid, const struct stopped_thread *thread, uintptr_t code,
+                               const struct system_call *call) {
+    uintptr_t slot = thread->registers[ARCH_STACK_POINTER] - sizeof slot;
+    if (ptrace(PTRACE_POKEDATA, tid, (void *)slot,
+               (void *)thread->registers[ARCH_PROGRAM_COUNTER]) == 0)
+        set_registers(tid, code, slot, call->number, call->arguments);
 }
 
 void stopped_thread_make_call(pid_t tid, const struct stopped_thread *thread,
                               const struct system_call *call) {
-    stopped_thread_call_from(tid, thread->registers[ARCH_PROGRAM_COUNTER] - CALL_INSTRUCTION_BYTES,
-                             call);
+    set_registers(tid, thread->registers[ARCH_PROGRAM_COUNTER] - CALL_INSTRUCTION_BYTES,
+                  thread->registers[ARCH_STACK_POINTER], call->number, call->arguments);
 }
 
 void stopped_thread_return(pid_t tid, const struct stopped_thread *thread, long result) {
-    set_registers(tid, thread->registers[ARCH_PROGRAM_COUNTER], result, thread->call.arguments);
+    set_registers(tid, thread->registers[ARCH_PROGRAM_COUNTER],
+                  thread->registers[ARCH_STACK_POINTER], result, thread->call.arguments);
 }
 
 #else
@@ -96,7 +103,8 @@ void stopped_thread_restart_wait(pid_t tid, const struct stopped_thread *thread)
 
 bool stopped_thread_follows_call(pid_t tid, const struct stopped_thread *thread) { return false; }
 
-void stopped_thread_call_from(pid_t tid, uintptr_t instruction, const struct system_call *call) {}
+void stopped_thread_call_first(pid_t tid, const struct stopped_thread *thread, uintptr_t code,
+                               const struct system_call *call) {}
 
 void stopped_thread_make_call(pid_t tid, const struct stopped_thread *thread,
                               const struct system_call *call) {}

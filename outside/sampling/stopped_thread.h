@@ -14,7 +14,10 @@
 #include "common/proc.h"
 #include "registers.h"
 
-enum { CAN_STOP_THREADS = ARCH_ELF_MACHINE == EM_X86_64, CALL_INSTRUCTION = 0x050f };
+enum { CAN_STOP_THREADS = ARCH_ELF_MACHINE == EM_X86_64 };
+
+// The instructions `syscall` and `ret`.
+#define CALL_AND_RETURN "\x0f\x05\xc3"
 
 struct stopped_thread {
     uintptr_t registers[ARCH_REGISTER_COUNT];
@@ -34,8 +37,9 @@ void stopped_thread_restart_wait(pid_t tid, const struct stopped_thread *thread)
 // Whether the thread is about to go on after a call of the native kind, with `result`.
 bool stopped_thread_follows_call(pid_t tid, const struct stopped_thread *thread);
 
-// Has the thread go on with a call by the CALL_INSTRUCTION at that address.
-void stopped_thread_call_from(pid_t tid, uintptr_t instruction, const struct system_call *call);
+// Has a program that is about to begin make a call first, by the CALL_AND_RETURN at `code`.
+void stopped_thread_call_first(pid_t tid, const struct stopped_thread *thread, uintptr_t code,
+                               const struct system_call *call);
 
 // For a thread that followed a call when it was read. The first has it make a call by the same
 // instruction, and the second puts it back as it was, but for the result.

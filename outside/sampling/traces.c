@@ -82,9 +82,13 @@ static bool handle_first_stop(const struct traces *traces, struct trace *trace, 
 // The same. One that cannot be let go is being killed, and its end will come to us.
 //
 // The stop within an exec keeps a program from running on before our request has come. Its
-// registers can be set only at the next, once that call has returned.
+// registers can be set only at the next, once that call has returned. A thread whose id has changed
+// takes no request until that stop has been waited for, and it has no signal to lose.
 static bool handle_stop(const struct traces *traces, struct trace *trace, pid_t tid, int status) {
     if (status == AT_EXEC) {
+        waitid(P_PID, (id_t)tid, &(siginfo_t){0}, WSTOPPED | (OUR_ENDS & ~WEXITED));
+        if (trace) // which was that of a thread that the exec has ended
+            trace->is_mending = false;
         ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
         ptrace(PTRACE_CONT, tid, NULL, NULL);
         return true;

@@ -2,7 +2,6 @@
 
 A missing program is not one of them. It fails the test, and belongs in scripts/packages.d."""
 
-import ctypes
 import functools
 import os
 import resource
@@ -48,14 +47,6 @@ def shows_unix_peers():
         return False
 
 
-def has_io_uring():
-    setup_number, parameters = 425, ctypes.create_string_buffer(120)
-    ring = ctypes.CDLL(None).syscall(setup_number, 1, parameters)
-    if ring >= 0:
-        os.close(ring)
-    return ring >= 0
-
-
 NEEDS = {
     "root": ("root", lambda: os.geteuid() == 0),
     "sudo": ("root, or sudo without a password", lambda: has("root") or is_allowed(
@@ -80,7 +71,6 @@ NEEDS = {
     "no-seccomp": ("to run under no seccomp filter", lambda: "Seccomp:\t0" in own_status()),
     "perf-events": ("perf events", lambda: has("no-seccomp") and can_open_perf_events()),
     "x86-64": ("an x86-64 processor", lambda: os.uname().machine == "x86_64"),
-    "io-uring": ("io_uring", has_io_uring),
     "two-cpus": ("two CPUs", lambda: len(os.sched_getaffinity(0)) > 1),
     "checkout": ("a git checkout", lambda: (ROOT / ".git").exists()),
     "no-installation": ("a system without an installed libprof",

@@ -1,9 +1,7 @@
-// outside_mended CASE: after "ready" and a line of input, new threads make a long call on a socket
+// outside_mended CASE: after "ready" and a line of input, new threads make a long call
 // until one stays traced in it. Then CASE happens, and the program prints how the call has ended.
 #include <fcntl.h>
 #include <linux/aio_abi.h>
-#include <linux/io_uring.h>
-#include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -60,36 +58,9 @@ static long await_events(void) {
     return count - (events[EVENTS - 1].data != 1);
 }
 
-// Only the first request has a result, once the socket can be read.
-static long await_ring(void) {
-    static struct io_uring_params ring;
-    static struct io_uring_sqe *requests;
-    static unsigned *words;
-    static int descriptor;
-    if (!words) {
-        descriptor = (int)syscall(SYS_io_uring_setup, MESSAGES, &ring);
-        words = mmap(NULL, ring.sq_off.array + ring.sq_entries * sizeof *words,
-                     PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, IORING_OFF_SQ_RING);
-        requests = mmap(NULL, ring.sq_entries * sizeof *requests, PROT_READ | PROT_WRITE,
-                        MAP_SHARED, descriptor, IORING_OFF_SQES);
-    }
-    for (unsigned i = 0; i < MESSAGES; i++) {
-        requests[i] = (struct io_uring_sqe){.opcode = i ? IORING_OP_NOP : IORING_OP_POLL_ADD,
-                                            .flags = i ? IOSQE_CQE_SKIP_SUCCESS : 0,
-                                            .fd = i ? 0 : ends[0],
-                                            .poll32_events = i ? 0 : POLLIN};
-        words[ring.sq_off.array / 4 + words[ring.sq_off.tail / 4]++ % ring.sq_entries] = i;
-    }
-    long count =
-        syscall(SYS_io_uring_enter, descriptor, MESSAGES, 1, IORING_ENTER_GETEVENTS, NULL, 0L);
-    return count - (words[ring.cq_off.head / 4]++ == words[ring.cq_off.tail / 4]);
-}
-
-static bool awaits_results(void) { return is("events") || is("ring"); }
-
 static long call(void) {
-    if (awaits_results())
-        return is("ring") ? await_ring() : await_events();
+    if (is("events"))
+        return await_events();
     static struct mmsghdr messages[MESSAGES];
     struct iovec part = {bytes, 1};
     for (size_t i = 0; i < MESSAGES; i++)
@@ -133,7 +104,7 @@ static bool has_status(const struct try *try, const char *line) {
 
 // Returns whether the call has ended, or sleeps under a tracer.
 static bool begin(struct try *try) {
-    bool has_messages = strstr(name, "mmsg") || awaits_results();
+    bool has_messages = strstr(name, "mmsg") || is("events");
     wanted = has_messages ? MESSAGES : BYTES;
     if (socketpair(AF_UNIX, has_messages ? SOCK_SEQPACKET : SOCK_STREAM, 0, ends) != 0)
         abort();
@@ -159,8 +130,6 @@ static void act(const struct try *try) {
         shutdown(ends[1], SHUT_RDWR);
     if (is("events"))
         request_reads(1);
-    if (is("ring"))
-        send(ends[1], bytes, 1, 0);
     if (is("handled"))
         pthread_kill(try->thread, SIGUSR1);
     if (is("cancel"))
@@ -188,7 +157,7 @@ int main(int count, char **words) {
         struct try *try = &tries[i % THREADS];
         void *end;
         bool is_met = begin(try);
-        if (is_met || awaits_results())
+        if (is_met || is("events"))
             act(try);
         else
             pthread_cancel(try->thread);

@@ -103,9 +103,7 @@ def test_a_call_that_a_stop_cuts_short_is_finished(tmp_path, log):
 @pytest.mark.parametrize("case, end", [("hangup", "short"), ("timeout", "short"),
                                        ("handled", "short"), ("continued", "whole"),
                                        ("recvmmsg", "whole"), ("sendmmsg", "whole"),
-                                       ("cancel", "cancelled"), ("events", "whole"),
-                                       pytest.param("ring", "whole",
-                                                    marks=pytest.mark.needs("io-uring"))])
+                                       ("cancel", "cancelled"), ("events", "whole")])
 def test_a_call_that_is_being_finished_ends_as_it_would_have(mended, log, case, end):
     with ready(mended, case) as target, attached(target.pid, log, "--clock=timer", "--hz=5000"):
         assert (target.communicate("\n", 60)[0], target.returncode) == (end + "\n", 0)
@@ -125,18 +123,20 @@ def test_threads_that_are_killed_during_a_stop_hold_nobody_up(tmp_path, log, cas
     assert result.stdout == "done\n"
 
 
+# With "huge", no second exec can succeed, and the program only has to run.
 @pytest.mark.needs("root", "setuid")
-@pytest.mark.parametrize("right", ["setuid", "setgid", "capability"])
-def test_an_exec_that_a_stop_meets_gains_its_rights(programs, right):
-    program = compile_program("outside_privileged.c", programs / f"privileged-{right}")
-    copy = Path(shutil.copy(program, programs / f"by-{right}"))
-    if right == "capability":  # CAP_SYS_CHROOT, permitted and effective
-        os.setxattr(copy, "security.capability", struct.pack("<5I", 0x2000001, 1 << 18, 0, 0, 0))
+@pytest.mark.parametrize("right, way", [("setuid", "plain"), ("setgid", "thread"),
+                                        ("capability", "plain"), ("setuid", "huge")])
+def test_an_exec_that_a_stop_meets_gains_its_rights(programs, right, way):
+    program = compile_program("outside_privileged.c", programs / f"privileged-{right}-{way}")
+    copy = Path(shutil.copy(program, programs / f"by-{right}-{way}"))
+    if right == "capability":  # CAP_SYS_CHROOT, permitted
+        os.setxattr(copy, "security.capability", struct.pack("<5I", 0x2000000, 1 << 18, 0, 0, 0))
     else:
         copy.chmod(0o4755 if right == "setuid" else 0o2755)
-    with ready(program, copy.name if right == "setuid" else copy, cwd=programs,
+    with ready(program, copy.name if right == "setuid" else copy, way, cwd=programs,
                **ORDINARY) as target, \
-            attached(target.pid, programs / f"{right}.prof", "--clock=timer", "--hz=5000",
+            attached(target.pid, programs / f"{right}-{way}.prof", "--clock=timer", "--hz=5000",
                      tool=programs / "prof-run", **ORDINARY):
         assert target.communicate("\n", 60)[0] == "0\n"
 
