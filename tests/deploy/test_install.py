@@ -71,6 +71,7 @@ def test_the_package_installs_and_goes_again(folder):
     package = built("libprof_*.deb")
     depends = succeed(["dpkg-deb", "--field", package, "Depends"])
     assert all(name in depends for name in ("libc6 (>= ", "libdw1", "libzstd1"))
+    assert "/doc/libprof/COPYING -> copyright" in succeed(["dpkg-deb", "--contents", package])
     apt = [*as_root, "apt-get", "-y", "-o", "DPkg::Lock::Timeout=120"]
     succeed([*apt, "install", package], timeout=180)
     try:

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import DUMP, ROOT, RUN, TOP, succeed
+from harness import BUILD, DUMP, ROOT, RUN, TOP, succeed
 
 FOLDERS = [folder for folder in ROOT.iterdir()
            if folder.is_dir() and not folder.name.startswith(("build", ".git"))]
@@ -28,10 +28,28 @@ def links(page):
             for path, anchor in re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)", prose(page))]
 
 
+def broken_links(pages):
+    return [f"{page}: {target}#{anchor}" for page in pages for target, anchor in links(page)
+            if not target.exists() or anchor and anchor not in anchors(target)]
+
+
 def test_every_link_resolves():
-    broken = [f"{page}: {target}#{anchor}" for page in PAGES for target, anchor in links(page)
-              if not target.exists() or anchor and anchor not in anchors(target)]
-    assert broken == []
+    assert broken_links(PAGES) == []
+
+
+def test_every_link_of_an_installed_and_moved_manual_resolves(tmp_path):
+    def install_files(action, stage):
+        succeed(["packaging/install-files", action, BUILD, "1.0"], cwd=ROOT, env={
+            "INSTALL_DESTDIR": stage, "INSTALL_PREFIX": "/usr", "INSTALL_LIBDIR": "lib"})
+
+    install_files("install", tmp_path / "stage")
+    moved = (tmp_path / "stage").rename(tmp_path / "moved")
+    manual = moved / "usr/share/doc/libprof"
+    pages = list(manual.rglob("*.md"))
+    assert manual / "docs/reference/api.md" in pages
+    assert broken_links(pages) == []
+    install_files("uninstall", moved)
+    assert not manual.exists()
 
 
 def test_every_page_can_be_reached_from_the_readme():
