@@ -236,6 +236,11 @@ def test_jumps_out_of_markers_use_up_no_room_for_stacks(play, log):
     assert "abandon_stacks" in Profile(log).dump("--format=markers").split(" last")[-1]
 
 
+def test_threads_that_end_within_markers_use_up_no_room_for_stacks(play, log):
+    play("exit_within_markers")
+    assert "mark_on_large_stack" in Profile(log).dump("--format=markers").split(" last")[-1]
+
+
 def test_a_thread_may_be_cancelled_in_the_midst_of_a_start_or_stop(play):
     assert play("cancel start", start="manual") == [0]
 

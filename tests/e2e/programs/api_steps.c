@@ -6,6 +6,7 @@
 #include <linux/seccomp.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
@@ -115,6 +116,46 @@ FRAME void abandon_stacks(void) {
     USE(room);
 }
 
+// A marker measures its name and its text, takes room, and then copies them. Each has a page here,
+// and only the one that faulted last can be read. So the third fault comes while the room is held.
+static char *marker_pages;
+static size_t page_bytes;
+static volatile sig_atomic_t faults;
+
+static void turn_page_or_exit(int number, siginfo_t *fault, void *context) {
+    (void)number, (void)context;
+    CHECK(mprotect(marker_pages, 2 * page_bytes, PROT_NONE) == 0);
+    if (++faults == 3)
+        pthread_exit(marker_pages); // NOLINT(bugprone-signal-handler)
+    char *page = (char *)fault->si_addr - (uintptr_t)fault->si_addr % page_bytes;
+    CHECK(mprotect(page, page_bytes, PROT_READ) == 0);
+}
+
+FRAME void *mark_on_large_stack(void *name) {
+    char room[1 << 20];
+    memset(room, 1, sizeof room);
+    USE(room);
+    prof_marker(name, name == marker_pages ? marker_pages + page_bytes : NULL, PROF_WITH_STACK);
+    USE(room);
+    return NULL;
+}
+
+static void exit_within_markers(void) {
+    page_bytes = (size_t)getpagesize();
+    marker_pages = mmap(NULL, 2 * page_bytes, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(marker_pages != MAP_FAILED);
+    marker_pages[0] = marker_pages[page_bytes] = 'x';
+    CHECK(mprotect(marker_pages, 2 * page_bytes, PROT_NONE) == 0);
+    struct sigaction action = {.sa_sigaction = turn_page_or_exit, .sa_flags = SA_SIGINFO};
+    CHECK(sigaction(SIGSEGV, &action, NULL) == 0);
+    for (int i = 0; i < 64; i++) {
+        faults = 0;
+        CHECK(result_of(start_thread(mark_on_large_stack, marker_pages)) == marker_pages);
+    }
+    usleep(200 * 1000);
+    mark_on_large_stack("last");
+}
+
 static void restart_and_jump_out(int number) {
     CHECK(prof_stop() == 0 && prof_start(NULL) == 0);
     jump_out(number);
@@ -220,6 +261,8 @@ static int use_signal(const char *step, const char *value) {
         abandon_marker();
     else if (is(step, "abandon_stacks"))
         abandon_stacks();
+    else if (is(step, "exit_within_markers"))
+        exit_within_markers();
     else if (is(step, "restart_within_markers"))
         restart_within_markers();
     else if (is(step, "resume_within") && value)

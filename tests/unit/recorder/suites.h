@@ -7,6 +7,7 @@
 void add_jit_symbol_tests(TCase *tests);
 void add_module_tests(TCase *tests);
 void add_phase_tests(TCase *tests);
+void add_python_line_tests(TCase *tests);
 void add_snapshot_tests(TCase *tests);
 void add_thinning_tests(TCase *tests);
 

@@ -239,6 +239,7 @@ static void add_tests(TCase *tests) {
     add_module_tests(tests);
     add_phase_tests(tests);
     add_jit_symbol_tests(tests);
+    add_python_line_tests(tests);
     add_snapshot_tests(tests);
     add_thinning_tests(tests);
     tcase_add_test(tests, a_capture_becomes_a_sample_with_its_callers);
