@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 SEPARATOR = b"\n--\n"
-FOLDER = Path(sys.argv[1])
+FOLDER = Path(sys.argv[1]).absolute()
 
 
 def save(name, *parts):
