@@ -11,14 +11,14 @@ static void add_made_call(struct dwarf_calls *calls, Dwarf_Die *entry, unsigned 
 }
 
 static void collect(struct dwarf_calls *calls, uint64_t lowest_address, Dwarf_Die *parent,
-                    uint32_t caller, unsigned nesting) {
+                    uint32_t caller, unsigned nesting, Dwarf_Off *reached) {
     Dwarf_Die entry;
     if (nesting >= 2 * LOG_MAX_INLINE_DEPTH || dwarf_child(parent, &entry) != 0)
         return;
     do {
         int tag = dwarf_tag(&entry);
         if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block)
-            collect(calls, lowest_address, &entry, caller, nesting + 1);
+            collect(calls, lowest_address, &entry, caller, nesting + 1, reached);
         if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)
             add_made_call(calls, &entry,
                           tag == DW_TAG_call_site ? DW_AT_call_return_pc : DW_AT_low_pc);
@@ -26,8 +26,8 @@ static void collect(struct dwarf_calls *calls, uint64_t lowest_address, Dwarf_Di
             continue;
         uint32_t call = ARRAY_PUSH(&calls->inlined, {.entry = entry, .caller = caller});
         ranges_add_entry(&calls->ranges, &entry, call, lowest_address);
-        collect(calls, lowest_address, &entry, call, nesting + 1);
-    } while (dwarf_siblingof(&entry, &entry) == 0);
+        collect(calls, lowest_address, &entry, call, nesting + 1, reached);
+    } while (dwarf_entry_next(&entry, reached));
 }
 
 void dwarf_calls_enter(struct dwarf_calls *calls, const struct dwarf_units *units,
@@ -36,7 +36,7 @@ void dwarf_calls_enter(struct dwarf_calls *calls, const struct dwarf_units *unit
         return;
     calls->inlined.count = calls->ranges.count = calls->made.count = 0;
     ARRAY_PUSH(&calls->inlined, {.entry = function, .caller = NONE});
-    collect(calls, units->lowest_address, &function, 0, 0);
+    collect(calls, units->lowest_address, &function, 0, 0, &(Dwarf_Off){0});
 }
 
 void dwarf_calls_deinit(struct dwarf_calls *calls) {

@@ -14,6 +14,13 @@ bool dwarf_entry_follow(Dwarf_Die *entry, unsigned name, Dwarf_Die *target) {
     return dwarf_formref_die(&reference, target);
 }
 
+bool dwarf_entry_next(Dwarf_Die *entry, Dwarf_Off *reached) {
+    Dwarf_Off offset = dwarf_dieoffset(entry);
+    if (offset > *reached)
+        *reached = offset;
+    return dwarf_siblingof(entry, entry) == 0 && dwarf_dieoffset(entry) > *reached;
+}
+
 static bool step_to_origin(Dwarf_Die *entry) {
     Dwarf_Die origin;
     if (!dwarf_entry_follow(entry, DW_AT_abstract_origin, &origin) &&

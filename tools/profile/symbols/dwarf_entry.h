@@ -10,6 +10,10 @@
 // False when the entry has no such reference of its own.
 bool dwarf_entry_follow(Dwarf_Die *entry, unsigned name, Dwarf_Die *target);
 
+// Moves to the next sibling in a recursive walk, whose levels share `*reached`; that starts as 0.
+// False also for a sibling that the walk has passed. Each such link would double the walk's time.
+bool dwarf_entry_next(Dwarf_Die *entry, Dwarf_Off *reached);
+
 // The entry that declares an inlined or separately defined function.
 Dwarf_Die dwarf_entry_declaration(Dwarf_Die *entry);
 

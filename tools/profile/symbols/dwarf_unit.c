@@ -14,7 +14,7 @@ static bool is_scope(int tag) {
 }
 
 static void index_children(struct dwarf_unit *unit, Dwarf_Die *parent, uint32_t parent_scope,
-                           uint64_t lowest_address, unsigned nesting) {
+                           uint64_t lowest_address, unsigned nesting, Dwarf_Off *reached) {
     Dwarf_Die entry;
     if (nesting > MOST_NESTING || dwarf_child(parent, &entry) != 0)
         return;
@@ -27,8 +27,8 @@ static void index_children(struct dwarf_unit *unit, Dwarf_Die *parent, uint32_t 
             continue;
         if (tag == DW_TAG_subprogram)
             ranges_add_entry(&unit->functions, &entry, scope, lowest_address);
-        index_children(unit, &entry, scope, lowest_address, nesting + 1);
-    } while (dwarf_siblingof(&entry, &entry) == 0);
+        index_children(unit, &entry, scope, lowest_address, nesting + 1, reached);
+    } while (dwarf_entry_next(&entry, reached));
 }
 
 static uint64_t lowest_code_address(Elf *elf) {
@@ -91,7 +91,7 @@ static struct dwarf_unit *indexed(struct dwarf_units *units, uint32_t number) {
     if (!unit->contents.addr)
         unit->contents = dwarf_files_contents(&units->files, unit->entry);
     *map_slot(&units->by_handle, (uintptr_t)unit->contents.cu, 0) = number;
-    index_children(unit, &unit->contents, NONE, units->lowest_address, 0);
+    index_children(unit, &unit->contents, NONE, units->lowest_address, 0, &(Dwarf_Off){0});
     ranges_sort(&unit->functions);
     return unit;
 }

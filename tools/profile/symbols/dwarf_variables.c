@@ -19,7 +19,8 @@ static bool find_address(Dwarf_Die *variable, Dwarf_Addr *address) {
            dwarf_formaddr(&indexed, address) == 0;
 }
 
-static void add_children(struct dwarf_variables *variables, Dwarf_Die *parent, unsigned nesting) {
+static void add_children(struct dwarf_variables *variables, Dwarf_Die *parent, unsigned nesting,
+                         Dwarf_Off *reached) {
     Dwarf_Die entry;
     if (nesting > MOST_NESTING || dwarf_child(parent, &entry) != 0)
         return;
@@ -30,8 +31,8 @@ static void add_children(struct dwarf_variables *variables, Dwarf_Die *parent, u
             *map_slot(&variables->by_address, address, 0) = ARRAY_PUSH(&variables->entries, entry);
         else if (tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_subprogram ||
                  tag == DW_TAG_lexical_block)
-            add_children(variables, &entry, nesting + 1);
-    } while (dwarf_siblingof(&entry, &entry) == 0);
+            add_children(variables, &entry, nesting + 1, reached);
+    } while (dwarf_entry_next(&entry, reached));
 }
 
 static void search_unit(struct dwarf_variables *variables, struct dwarf_units *units,
@@ -43,7 +44,7 @@ static void search_unit(struct dwarf_variables *variables, struct dwarf_units *u
     struct dwarf_unit *unit = units->list.items[number];
     if (!unit->contents.addr)
         unit->contents = dwarf_files_contents(&units->files, unit->entry);
-    add_children(variables, &unit->contents, 0);
+    add_children(variables, &unit->contents, 0, &(Dwarf_Off){0});
 }
 
 // The units whose code has been named come first, since a lock mostly lies near its users.
