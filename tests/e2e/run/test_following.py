@@ -145,14 +145,13 @@ def test_a_wait_is_named_after_its_unix_sockets_peer(log):
 def test_ever_new_sockets_are_looked_up_only_within_the_budget(log):
     script = ("import resource as r, socket as s\n"
               "r.setrlimit(r.RLIMIT_NOFILE, (4096, 4096))\n"
-              "pairs = [s.socketpair() for _ in range(1900)]; print('ready', flush=True); input()\n"
-              "for _ in range(90):\n"
-              "    pairs.append(s.socketpair()); end = pairs[-1][0]; end.settimeout(0.004)\n"
-              "    try: end.recv(1)\n"
+              "pairs = [s.socketpair() for _ in range(2000)]; print('ready', flush=True)\n"
+              "while True:\n"
+              "    pairs = pairs[1:] + [s.socketpair()]; end = pairs[-1][0]\n"
+              "    try: end.settimeout(0.002); end.recv(1)\n"
               "    except TimeoutError: pass")
-    with ready(sys.executable, "-c", script) as target:
-        stacks = record_rest(target, log, "--mode=wall", "--no-embed").stacks()
-    assert time_in(stacks, "[unidentified socket]") > 0
+    with ready(sys.executable, "-c", script) as target, attached(target.pid, log, "--mode=wall"):
+        wait_until(lambda: time_in(Profile(log).stacks(), "[unidentified socket]"))
 
 
 @pytest.mark.needs("perf-events", "x86-64")
