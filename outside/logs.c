@@ -1,6 +1,7 @@
 #include "outside/logs.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -116,6 +117,9 @@ bool logs_open_stream(struct session *session, struct member *member, enum strea
     };
     recorder_open_stream(remote->recorder, &opening);
     recorder_add_property(remote->recorder, "recorded_from", "outside");
+    char found_at[32];
+    snprintf(found_at, sizeof found_at, "%" PRIu64, remote->opened_ns - run->start_monotonic_ns);
+    recorder_add_property(remote->recorder, "found_at", found_at);
     if (log < 0)
         note_kept_log(remote, problem);
     session->has_recorded = true;

@@ -117,7 +117,7 @@ static uint64_t make_round(struct session *session, struct schedule *schedule) {
     uint64_t due_ns = search_if_due(session);
     bool has_recordings = false;
     FOR_EACH_RECORDED(member, session) {
-        remote_end_round(member->remote);
+        recorder_end_round(member->remote->recorder, true);
         due_ns = MIN(due_ns, recorder_round_due_ns(member->remote->recorder));
         has_recordings = true;
     }

@@ -49,6 +49,8 @@ struct sample_event {
     uint8_t state;     // enum log_state
     uint8_t clock;     // enum log_clock
     bool may_be_fault; // see arch_may_resume_after_fault
+    bool has_call;     // the kernel has told which system call it is in
+    uint16_t call;
 };
 
 enum { MOST_MARKER_NAME_BYTES = 512, MOST_MARKER_TEXT_BYTES = 8192 };

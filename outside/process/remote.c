@@ -66,14 +66,15 @@ bool remote_admits(struct remote *remote, struct thread *thread) {
 
 static uint64_t process_cpu_ns(void *remote) { return remote_cpu_ns(remote); }
 
+// None of our time is on its clock.
 static uint64_t profiler_cpu_ns(void *remote) {
-    return ((struct remote *)remote)->is_in_round ? read_clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
+    (void)remote;
+    return 0;
 }
 
-void remote_end_round(struct remote *remote) {
-    remote->is_in_round = true;
-    recorder_end_round(remote->recorder, true);
-    remote->is_in_round = false;
+static uint64_t working_cpu_ns(void *remote) {
+    (void)remote;
+    return read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static int open_socket_diagnostics(void *remote) {
@@ -264,6 +265,7 @@ struct remote *remote_create(const struct folder *folder, const struct settings 
         .now_ns = now_of,
         .process_cpu_ns = process_cpu_ns,
         .profiler_cpu_ns = profiler_cpu_ns,
+        .working_cpu_ns = working_cpu_ns,
         .thread_cpu_ns = thread_cpu_ns,
         .refresh_name = refresh_name,
         .has_waiting_captures = has_waiting_captures,

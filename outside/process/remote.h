@@ -49,8 +49,6 @@ struct remote {
     // The first thread's clock when the program was last known to be the same, and that time.
     uint64_t trusted_first_cpu_ns, trusted_ns;
 
-    bool is_in_round; // see remote_end_round
-
     bool has_goroutines;
     struct goroutine_layout goroutines;
     bool has_runtime;
@@ -70,11 +68,6 @@ struct remote {
 struct remote *remote_create(const struct folder *folder, const struct settings *settings,
                              struct sink sink, struct handover handover, size_t ring_count);
 void remote_destroy(struct remote *remote);
-
-// Has the recorder look at the threads that wait. It keeps that work within its budgets by the
-// profiler's clock, which therefore runs meanwhile. At other times that clock shows 0, since the
-// recorder deducts it from the process's.
-void remote_end_round(struct remote *remote);
 
 // The id by which a process knows itself.
 pid_t remote_inner_pid(const struct folder *folder);

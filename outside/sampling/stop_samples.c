@@ -136,7 +136,10 @@ bool stop_samples_take(struct remote *remote, struct thread *thread,
     // No sample carries the time after a thread's last, so a young thread's first makes up for it.
     if (sample && weight == WEIGHT_IS_SET && is_first && thread->is_newcomer)
         sample->weight_ns = MAX(sample->weight_ns, SECOND_NS / remote->settings->hz);
-    if (sample)
-        delivery_queue(remote, thread, sample, weight);
+    if (!sample)
+        return is_urgent;
+    sample->call = (uint16_t)stopped->call.number;
+    sample->has_call = sample->call == stopped->call.number;
+    delivery_queue(remote, thread, sample, weight);
     return is_urgent;
 }

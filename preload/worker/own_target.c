@@ -138,6 +138,7 @@ void own_target_init(struct own_target *own, const struct channel *channel) {
                    .now_ns = read_time,
                    .process_cpu_ns = process_cpu_ns,
                    .profiler_cpu_ns = profiler_cpu_ns,
+                   .working_cpu_ns = profiler_cpu_ns,
                    .thread_cpu_ns = thread_cpu_ns,
                    .refresh_name = refresh_name,
                    .has_waiting_captures = has_waiting_captures,

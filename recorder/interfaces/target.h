@@ -51,6 +51,9 @@ struct target {
     uint64_t (*process_cpu_ns)(void *context);
     uint64_t (*profiler_cpu_ns)(void *context);
 
+    // A clock of the recorder's own work, wherever that is done. Budgets go by it.
+    uint64_t (*working_cpu_ns)(void *context);
+
     // 0 when the thread is gone.
     uint64_t (*thread_cpu_ns)(void *context, pid_t tid);
 

@@ -182,14 +182,14 @@ void watch_look_if_due(struct locks *locks) {
     const struct target *target = locks->stream->target;
     if (!locks->opened_ns || target_now_ns(target) < locks->due_ns)
         return;
-    uint64_t cpu_before_ns = target->profiler_cpu_ns(target->context);
+    uint64_t cpu_before_ns = target->working_cpu_ns(target->context);
     struct look look = look_at_all(locks, false);
     if (look.has_open_wait &&
         (stream_has_records(locks->stream) ? VOUCH_INTERVAL_NS / 2
          : look.has_contention             ? VOUCH_INTERVAL_NS
                                : IDLE_VOUCH_INTERVAL_NS) <= look.now_ns - locks->vouched_ns)
         vouch(locks, look.now_ns);
-    uint64_t work_ns = target->profiler_cpu_ns(target->context) - cpu_before_ns;
+    uint64_t work_ns = target->working_cpu_ns(target->context) - cpu_before_ns;
     locks->look_cpu_ns = (locks->look_cpu_ns * (AVERAGED_LOOKS - 1) + work_ns) / AVERAGED_LOOKS;
     // One thread can only wait for another process, or for ever.
     uint64_t gap_ns = MAX(look.thread_count > 1 ? LOOK_INTERVAL_NS : LONE_LOOK_INTERVAL_NS,

@@ -30,6 +30,8 @@ uint32_t kernel_time_explain(struct walks *walks, const struct thread_facts *thr
     struct kernel_entry entry = walks_kernel_entry(walks, sample->may_be_fault);
     if (entry.has_number)
         return kernel_work_of_call(entry.number);
+    if (sample->has_call)
+        return kernel_work_of_call(sample->call);
     bool is_fault = entry.fault == ARCH_CERTAIN_FAULT ||
                     (entry.fault == ARCH_POSSIBLE_FAULT &&
                      is_covered_by_faults(walks->stream->target, thread, faults, sample));

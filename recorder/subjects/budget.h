@@ -23,17 +23,17 @@ static inline bool budget_begin(struct budget *budget, const struct target *targ
     if (budget->repaid_ns > now_ns + BUDGET_SAVING_NS)
         return false;
     budget->repaid_ns = budget->repaid_ns > now_ns ? budget->repaid_ns : now_ns;
-    budget->start_cpu_ns = target->profiler_cpu_ns(target->context);
+    budget->start_cpu_ns = target->working_cpu_ns(target->context);
     return true;
 }
 
 static inline bool budget_is_overrun(const struct budget *budget, const struct target *target) {
-    return target->profiler_cpu_ns(target->context) - budget->start_cpu_ns > LONGEST_LOOK_UP_NS;
+    return target->working_cpu_ns(target->context) - budget->start_cpu_ns > LONGEST_LOOK_UP_NS;
 }
 
 static inline void budget_end(struct budget *budget, const struct target *target,
                               unsigned percent) {
-    uint64_t cost_ns = target->profiler_cpu_ns(target->context) - budget->start_cpu_ns;
+    uint64_t cost_ns = target->working_cpu_ns(target->context) - budget->start_cpu_ns;
     budget->spent_ns += cost_ns;
     budget->repaid_ns += cost_ns * 100 / percent;
 }

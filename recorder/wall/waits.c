@@ -45,7 +45,7 @@ static uint64_t period_ns_of(const struct waits *waits) {
 
 static uint64_t own_cpu_ns(const struct waits *waits) {
     const struct target *target = waits->stream->target;
-    return target->profiler_cpu_ns(target->context);
+    return target->working_cpu_ns(target->context);
 }
 
 uint64_t waits_due_ns(const struct waits *waits) {

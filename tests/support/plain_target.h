@@ -74,6 +74,7 @@ static inline void plain_target_init(struct plain_target *plain, pid_t pid) {
                    .now_ns = plain_now_ns,
                    .process_cpu_ns = plain_process_cpu_ns,
                    .profiler_cpu_ns = plain_profiler_cpu_ns,
+                   .working_cpu_ns = plain_profiler_cpu_ns,
                    .thread_cpu_ns = plain_thread_cpu_ns,
                    .refresh_name = plain_keep_name,
                    .has_waiting_captures = plain_has_no_captures,

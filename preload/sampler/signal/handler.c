@@ -72,6 +72,7 @@ static void take_sample(const ucontext_t *context, uint64_t now_ns, uint64_t wei
     sample->state = (uint8_t)state;
     sample->clock = (uint8_t)clock;
     sample->may_be_fault = arch_may_resume_after_fault(context);
+    sample->has_call = false;
     struct capture *capture = event_capture(&sample->head);
     capture->known_registers = ALL_REGISTERS;
     arch_registers_of(context, capture->registers);

@@ -13,6 +13,7 @@ pytestmark = pytest.mark.needs("tracing", "perf-events")
     ("static child=0.15 exec dynamic burn=0.15 exec static child=0.15", 3),
     ("static child=0.3 exec static child=0.15", 3),  # whose first child may be found before it
     ("dynamic child=0.3 exec /usr/bin/env -i static burn=0.15", 2),
+    ("static burn=0.3 exec /usr/bin/env -i static burn=0.15", 1),
 ])
 def test_it_stays_one_process_and_no_time_counts_twice(programs, log, chain, processes):
     succeed([RUN, "-o", log, *(programs / word if word in ("static", "dynamic") else word

@@ -54,6 +54,12 @@ def test_an_ordinary_user_sees_which_calls_take_time_in_the_kernel(programs):
     assert time_in(stacks) == about(0.6, 0.15)
 
 
+def test_a_stop_names_a_call_whose_number_the_code_does_not_show(programs, log):
+    with ready(programs / "musl", "ready", "kernel=0.3") as target:
+        stacks = record_rest(target, log, "--clock=timer", "--hz=1000").stacks()
+    assert time_in(stacks, "in_kernel", "[sys read]") > 0.7 * time_in(stacks, "[kernel]") > 0
+
+
 @pytest.mark.needs("perf-events")
 def test_time_in_the_kernel_is_told_apart_without_stops_too(programs):
     profile = record_as_ordinary_user(programs, "unstopped.prof", "--clock=perf")

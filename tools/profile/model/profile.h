@@ -53,6 +53,7 @@ struct image {
     const char *executable, *command_line;
     uint32_t elf_machine;
     uint64_t start_at_ns, end_at_ns;
+    uint64_t found_at_ns; // by a recorder outside, for which the start is an estimate; or 0
     uint64_t cpu_ns, profiler_cpu_ns; // as the kernel charged them
     uint64_t loading_cpu_ns; // the part of `cpu_ns` that was spent in exec and in the loader
     uint64_t startup_cpu_ns; // in logs that lack that: all that came before the profiler

@@ -12,18 +12,24 @@ static uint32_t *slot_of(struct map *map, const struct process *relative, uint32
     return map_slot(map, map_pair(relative->run, pid), text_key(relative->host));
 }
 
-static int compare_starts(const void *left_index, const void *right_index, void *all_images) {
-    const struct image *images = all_images;
-    return COMPARE(images[*(const uint32_t *)left_index].start_at_ns,
-                   images[*(const uint32_t *)right_index].start_at_ns);
+// An estimate of the start may lie before the start of the process's previous program.
+static uint64_t seen_at_ns(const struct image *image) {
+    return greater(image->start_at_ns, image->found_at_ns);
 }
 
-index_array images_by_start(const struct profile *profile) {
+static int compare_sightings(const void *left_index, const void *right_index, void *all_images) {
+    const struct image *images = all_images;
+    return COMPARE(seen_at_ns(&images[*(const uint32_t *)left_index]),
+                   seen_at_ns(&images[*(const uint32_t *)right_index]));
+}
+
+index_array images_in_order(const struct profile *profile) {
     index_array order = {0};
     for (uint32_t i = 0; i < profile->images.count; i++)
         ARRAY_PUSH(&order, i);
     if (order.count > 0)
-        qsort_r(order.items, order.count, sizeof(uint32_t), compare_starts, profile->images.items);
+        qsort_r(order.items, order.count, sizeof(uint32_t), compare_sightings,
+                profile->images.items);
     return order;
 }
 
@@ -35,7 +41,7 @@ static uint32_t *find_origins(const struct profile *profile) {
     ARRAY_FOR_EACH(period, &profile->periods)
         if (period->end_reason == LOG_END_EXEC)
             found_by_ns[period->image] = period->span.end_at_ns + MOST_FINDING_NS;
-    index_array order = images_by_start(profile);
+    index_array order = images_in_order(profile);
     struct map latest = {0};
     ARRAY_FOR_EACH(index, &order) {
         const struct image *image = &profile->images.items[*index];
@@ -96,15 +102,15 @@ static void backdate_ancestors(struct profile *profile, struct map *firsts, stru
 
 static void backdate_parents(struct profile *profile) {
     struct image *images = profile->images.items;
-    uint64_t *found_at_ns = allocate(profile->images.count, sizeof *found_at_ns);
+    uint64_t *logged_starts_ns = allocate(profile->images.count, sizeof *logged_starts_ns);
     for (uint32_t i = 0; i < profile->images.count; i++)
-        found_at_ns[i] = images[i].start_at_ns;
+        logged_starts_ns[i] = images[i].start_at_ns;
     bool *is_met = allocate(profile->processes.count, sizeof *is_met);
-    index_array order = images_by_start(profile);
+    index_array order = images_in_order(profile);
     struct map firsts = {0};
     const uint32_t *ahead = order.items, *end = order.items + order.count;
     ARRAY_FOR_EACH(index, &order) {
-        for (; ahead < end && found_at_ns[*ahead] < found_at_ns[*index] + MOST_FINDING_NS;
+        for (; ahead < end && logged_starts_ns[*ahead] < logged_starts_ns[*index] + MOST_FINDING_NS;
              ahead++) {
             const struct process *process = &profile->processes.items[images[*ahead].process];
             if (!is_met[images[*ahead].process])
@@ -114,12 +120,12 @@ static void backdate_parents(struct profile *profile) {
         backdate_ancestors(profile, &firsts, &images[*index]);
     }
     ARRAY_FOR_EACH(period, &profile->periods)
-        if (period->span.start_at_ns == found_at_ns[period->image])
+        if (period->span.start_at_ns == logged_starts_ns[period->image])
             period->span.start_at_ns = images[period->image].start_at_ns;
     map_deinit(&firsts);
     free(order.items);
     free(is_met);
-    free(found_at_ns);
+    free(logged_starts_ns);
 }
 
 void found_processes_fit(struct reader *reader) {

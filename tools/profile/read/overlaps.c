@@ -11,7 +11,7 @@ static uint64_t *find_overlaps(const struct profile *profile) {
     ARRAY_FOR_EACH(period, &profile->periods)
         if (period->end_reason == LOG_END_EXEC && profile->images.items[period->image].is_outside)
             carried_ns[period->image] = profile->images.items[period->image].cpu_ns;
-    index_array order = images_by_start(profile);
+    index_array order = images_in_order(profile);
     uint32_t *latest = allocate_indexes(profile->processes.count);
     ARRAY_FOR_EACH(index, &order) {
         const struct image *image = &profile->images.items[*index];

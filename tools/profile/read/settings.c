@@ -18,6 +18,8 @@ void read_property(struct stream *stream, struct fields *fields) {
     image->is_go |= !strcmp(property.name, "runtime") && !strcmp(property.value, "go");
     image->is_outside |=
         !strcmp(property.name, "recorded_from") && !strcmp(property.value, "outside");
+    if (!strcmp(property.name, "found_at"))
+        image->found_at_ns = lesser(strtoull(property.value, NULL, 10), FIELD_MOST_NS);
     if (!fields->is_damaged && !process->has_rank && strcmp(property.name, "rank") == 0)
         process->has_rank = text_parse_rank(property.value, &process->rank);
 }

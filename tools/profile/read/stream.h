@@ -83,7 +83,7 @@ void overlaps_deduct(struct profile *profile);
 
 // found_processes.c
 void found_processes_fit(struct reader *reader);
-index_array images_by_start(const struct profile *profile);
+index_array images_in_order(const struct profile *profile);
 
 // unclosed.c
 void unclosed_warn(struct profile *profile);
