@@ -13,6 +13,7 @@
 #include "common/environment.h"
 #include "common/settings/launch.h"
 #include "common/settings/reading.h"
+#include "outside/loans.h"
 #include "outside/logs.h"
 #include "outside/process/now.h"
 #include "outside/process/trial.h"
@@ -92,9 +93,10 @@ static int try_perf(struct session *session, struct member *member) {
     if (session->settings.clock != CLOCK_CHOICE_PERF &&
         trial_once(&filter_error, make_perf_calls) != 0)
         return EPERM;
+    bool reaches_children = !order->is_beside_preload && !order->is_deputy;
     int error = session->rings.count
                     ? 0
-                    : rings_init(&session->rings, &session->settings, !order->is_beside_preload);
+                    : rings_init(&session->rings, &session->settings, reaches_children);
     if (!error)
         error = open_events(session, member);
     if (error && session->method != SAMPLING_BY_PERF)
@@ -187,15 +189,26 @@ static bool join_run(const struct session *session, struct member *member) {
 }
 
 static bool is_ours(struct session *session, struct member *member) {
-    if (session->order->is_beside_preload) {
-        if (member->kind == PROGRAM_OUT_OF_REACH && !join_run(session, member))
-            member->kind = PROGRAM_PRELOADABLE; // which is as much someone else's
-        return member->kind == PROGRAM_OUT_OF_REACH;
+    if (!session->order->is_beside_preload)
+        return member->kind != PROGRAM_FOREIGN;
+    if (member->kind == PROGRAM_OUT_OF_REACH && !join_run(session, member))
+        member->kind = PROGRAM_PRELOADABLE; // which is as much someone else's
+    return member->kind == PROGRAM_OUT_OF_REACH;
+}
+
+static void pass_on(struct session *session, struct member *member) {
+    const struct outside_order *order = session->order;
+    if (order->is_deputy || member->is_refused)
+        return;
+    if (loans_make(session, member)) {
+        if (order->is_beside_preload && !member->is_named)
+            session->family.last_catch_ns = monotonic_ns();
+    } else if (!order->is_beside_preload && is_worth_telling(session, member)) {
+        say("process %d cannot be recorded: it is built for another architecture than prof-run%s",
+            (int)member->folder.pid,
+            order->deputy_path ? ""
+                               : ". Add its own, with `make ARCH=...` or `make install ARCH=...`");
     }
-    if (member->kind == PROGRAM_FOREIGN && !member->is_refused && is_worth_telling(session, member))
-        say("process %d cannot be recorded: it is built for another architecture than prof-run",
-            (int)member->folder.pid);
-    return member->kind != PROGRAM_FOREIGN;
 }
 
 static void note_limits(const struct session *session, const struct member *member) {
@@ -245,9 +258,6 @@ static void begin(struct session *session, struct member *member) {
                                          ? LOG_CONDITION_NOT_STOPPED
                                      : session->rings.sees_kernel ? LOG_CONDITION_COUNT
                                                                   : LOG_CONDITION_KERNEL_HIDDEN;
-    // A log tells parents by the order in which streams begin, and the library is quicker than we.
-    if (session->is_starting && session->order->is_beside_preload)
-        remote->process.start_ns = MIN(remote->process.start_ns, session->started_ns);
     // An older child that is not recorded, or not as this one's, would bring along its earlier time
     // when it is waited for.
     bool has_older_children =
@@ -275,7 +285,11 @@ static void begin(struct session *session, struct member *member) {
 }
 
 void attachment_begin(struct session *session, struct member *member) {
-    if (member->remote || !is_ours(session, member))
+    if (member->remote || member->is_lent)
+        return;
+    if (member->kind == PROGRAM_FOREIGN)
+        pass_on(session, member);
+    if (!is_ours(session, member))
         return;
     uint64_t start_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     if (attachment_prepare(session, member))

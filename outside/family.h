@@ -21,6 +21,9 @@ struct member {
     bool is_refused, was_explained, was_recorded;
     bool has_events, has_lost_events;
 
+    bool is_lent, was_lent; // to the deputy; the second is about this program
+    uint64_t lent_cpu_ns;   // its clock, as far as the progress line has counted it
+
     struct remote *remote; // NULL unless it is being recorded
     int log;               // a descriptor, then
     bool has_log_failed;
@@ -28,6 +31,7 @@ struct member {
 
 struct family {
     LIST_HEAD(, member) members;
+    bool is_closed;    // so no search adds to it
     uint64_t last_pid; // that the kernel had given out at the last search
     uint64_t quiet_searches;
 

@@ -12,11 +12,11 @@
 // A new child has inherited its events. A sample from before an exec is of a program that is gone.
 static struct remote *remote_for(struct session *session, const struct ring_record *record) {
     struct member *member = family_find(&session->family, record->pid);
-    if (member && member->remote)
+    if (member && (member->remote || member->is_lent))
         return member->remote;
     if (record->kind != RING_SAMPLE || rings_foresee_exec(&session->rings, record->pid))
         return NULL;
-    if (!member && !session->order->is_beside_preload &&
+    if (!member && session->rings.reaches_children &&
         (member = family_add(&session->family, record->pid)))
         member->has_events = true;
     if (!member)

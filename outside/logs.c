@@ -68,8 +68,10 @@ static int open_log(struct session *session, const struct remote *remote, char p
     enum claim_result result = claim_log(path, &claimant, &claim);
     if (result == CLAIM_LIVE) {
         // The library takes the command's id. Any number of runs may attach to one process.
+        const struct outside_order *order = session->order;
+        pid_t recorder = order->is_deputy ? getppid() : getpid();
         snprintf(path + strlen(path), PATH_BYTES - strlen(path), ".%d",
-                 (int)(session->order->is_beside_preload ? session->order->pids[0] : getpid()));
+                 (int)(order->is_beside_preload ? order->pids[0] : recorder));
         result = claim_log(path, &claimant, &claim);
     }
     if (result != CLAIM_OPENED) {

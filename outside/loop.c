@@ -1,26 +1,24 @@
-// The recorder's loop: it looks for processes, takes samples and flushes, each when that is due.
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/eventfd.h>
+// The recorder's loop, which switches recording on and off as it is told.
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
 #include "common/settings/reading.h"
 #include "outside/attachment.h"
+#include "outside/borrowing.h"
 #include "outside/intake.h"
+#include "outside/loans.h"
 #include "outside/logs.h"
 #include "outside/process/now.h"
+#include "outside/rounds.h"
 #include "outside/search.h"
 #include "tools/base/message.h"
 #include "worker/board.h"
 
-#define FLUSH_INTERVAL_NS (96 * MILLISECOND_NS)
-
 struct schedule {
-    uint64_t start_ns, stop_ns, flush_ns; // monotonic; UINT64_MAX for never
-    uint64_t seen_count;                  // of the board's postings
-    uint64_t obeyed_ns;                   // when one last took effect here, or 0
+    uint64_t start_ns, stop_ns; // monotonic; UINT64_MAX for never
+    uint64_t seen_count;        // of the board's postings
+    uint64_t obeyed_ns;         // when one last took effect here, or 0
 };
 
 static bool has_library_started(const struct session *session) {
@@ -38,7 +36,6 @@ static void switch_on(struct session *session, struct schedule *schedule, uint64
     schedule->start_ns = UINT64_MAX;
     logs_choose_window(session, now_ns);
     if (!is_from_start || !session->order->is_beside_preload) {
-        session->is_starting = true;
         session->is_behind_library |= !session->has_recorded && has_library_started(session);
         family_search(&session->family);
         FOR_EACH_MEMBER(member, session)
@@ -51,7 +48,6 @@ static void switch_on(struct session *session, struct schedule *schedule, uint64
             }
         search_now(session, true);
         search_now(session, true); // for children that came before their parents had events
-        session->is_starting = false;
     }
     uint64_t origin_ns = session->order->is_beside_preload ? session->started_ns : monotonic_ns();
     schedule->stop_ns = duration_ns ? origin_ns + duration_ns : UINT64_MAX;
@@ -68,85 +64,8 @@ static void switch_off(struct session *session, struct schedule *schedule, enum 
         member->has_events = false;
     }
     rings_deinit(&session->rings);
+    loans_recall(session, reason);
     schedule->stop_ns = session->window_end_ns = UINT64_MAX;
-}
-
-static void rotate(struct session *session) {
-    logs_choose_window(session, monotonic_ns());
-    FOR_EACH_RECORDED(member, session) {
-        logs_close_stream(member, LOG_END_ROTATED);
-        logs_open_stream(session, member, STREAM_FROM_LAST_STREAM);
-    }
-}
-
-static void show_progress(const struct session *session) {
-    unsigned count = 0;
-    FOR_EACH_RECORDED(member, session)
-        count++;
-    char text[128];
-    snprintf(text, sizeof text, "recording %u process%s: %.0f s, %.1f s of CPU time;", count,
-             count == 1 ? "" : "es", (double)(monotonic_ns() - session->started_ns) / 1e9,
-             (double)session->sampled_ns / 1e9);
-    progress_show(text, "Ctrl-C ends it", 0, 0);
-}
-
-// The clocks are read here so that they are known when a thread or a process has gone.
-static void flush(struct session *session) {
-    FOR_EACH_RECORDED(member, session) {
-        struct remote *remote = member->remote;
-        uint64_t cpu_ns = remote_cpu_ns(remote),
-                 last_ns = MAX(remote->flushed_cpu_ns, remote->process.cpu_base_ns);
-        struct thread *thread;
-        if (cpu_ns > last_ns)
-            LIST_FOREACH(thread, &remote->threads.all, link)
-                thread_read_clock(&remote->threads, thread);
-        session->sampled_ns += cpu_ns - MIN(cpu_ns, last_ns);
-        remote->flushed_cpu_ns = cpu_ns;
-        recorder_flush(remote->recorder);
-        session->has_failed |= member->has_log_failed;
-    }
-    if (!session->order->is_beside_preload && !session->order->is_quiet)
-        show_progress(session);
-}
-
-// Returns when the next one is due.
-static uint64_t make_round(struct session *session, struct schedule *schedule) {
-    FOR_EACH_RECORDED(member, session)
-        recorder_begin_round(member->remote->recorder);
-    intake_drain(session);
-    uint64_t due_ns = search_if_due(session);
-    bool has_recordings = false;
-    FOR_EACH_RECORDED(member, session) {
-        recorder_end_round(member->remote->recorder, true);
-        due_ns = MIN(due_ns, recorder_round_due_ns(member->remote->recorder));
-        has_recordings = true;
-    }
-    uint64_t now_ns = monotonic_ns();
-    if (now_ns >= schedule->flush_ns) {
-        schedule->flush_ns = now_ns + FLUSH_INTERVAL_NS;
-        flush(session);
-    }
-    if (now_ns >= session->window_end_ns)
-        rotate(session);
-    due_ns = MIN(due_ns, has_recordings ? schedule->flush_ns : UINT64_MAX);
-    return MIN(MIN(due_ns, session->window_end_ns), MIN(schedule->start_ns, schedule->stop_ns));
-}
-
-// Returns whether prof-run has something to say.
-static bool rest(struct session *session, uint64_t due_ns) {
-    enum { CONTROL, DOORBELL, FIRST_RING };
-    struct pollfd places[FIRST_RING + session->rings.count];
-    places[CONTROL] = (struct pollfd){session->order->control, POLLIN, 0};
-    places[DOORBELL] = (struct pollfd){session->stops.doorbell, POLLIN, 0};
-    rings_list_descriptors(&session->rings, places + FIRST_RING);
-    uint64_t now_ns = monotonic_ns();
-    struct timespec timeout = timespec_of(due_ns - MIN(due_ns, now_ns));
-    pthread_mutex_unlock(&session->stops.lock);
-    ppoll(places, FIRST_RING + session->rings.count, &timeout, NULL);
-    pthread_mutex_lock(&session->stops.lock);
-    if (places[DOORBELL].revents)
-        eventfd_read(session->stops.doorbell, &(eventfd_t){0});
-    return places[CONTROL].revents;
 }
 
 static bool has_work(const struct session *session, const struct schedule *schedule) {
@@ -185,7 +104,9 @@ static bool is_new_toggle(struct schedule *schedule) {
 
 static void run(struct session *session, struct schedule *schedule) {
     while (has_work(session, schedule)) {
-        bool has_word = rest(session, make_round(session, schedule));
+        uint64_t due_ns = rounds_make(session);
+        bool has_word =
+            rounds_rest(session, MIN(due_ns, MIN(schedule->start_ns, schedule->stop_ns)));
         uint8_t word = OUTSIDE_READ_BOARD;
         if (has_word && read(session->order->control, &word, 1) != 1)
             return;
@@ -196,6 +117,28 @@ static void run(struct session *session, struct schedule *schedule) {
             switch_off(session, schedule, is_toggled ? LOG_END_PAUSED : LOG_END_STOPPED);
         else if (!session->is_on && (is_toggled || now_ns >= schedule->start_ns))
             switch_on(session, schedule, MIN(now_ns, schedule->start_ns));
+    }
+}
+
+// A deputy has no schedule of its own, but for the rotation of logs.
+static void serve(struct session *session, struct schedule *schedule) {
+    while (!session->has_failed) {
+        uint64_t due_ns = rounds_make(session);
+        borrowing_give_back(session);
+        struct word word;
+        if (!rounds_rest(session, due_ns))
+            continue;
+        if (read(session->order->control, &word, sizeof word) != sizeof word)
+            return;
+        if (word.kind == WORD_LEND) {
+            borrowing_begin(session, &word);
+            borrowing_give_back(session);
+        } else {
+            switch_off(session, schedule, (enum log_end)word.reason);
+            FOR_EACH_MEMBER(member, session)
+                family_remove(member);
+        }
+        word_send(session->order->control, &(struct word){.kind = WORD_DONE});
     }
 }
 
@@ -212,15 +155,9 @@ static void allow_descriptors(void) {
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-bool outside_record(const struct outside_order *order) {
-    static struct session the_session;
-    struct session *session = &the_session;
-    session->order = order;
-    session->first_log = -1;
-    session->window_end_ns = UINT64_MAX;
-    settings_read(&session->settings, order->environment, order->is_beside_preload ? NULL : say);
-    allow_descriptors();
-    stops_init(&session->stops);
+// False when there is nothing to record.
+static bool lead(struct session *session, struct schedule *schedule) {
+    const struct outside_order *order = session->order;
     bool is_ready = settings_time(&session->settings) != LOG_MODE_NO_TIME;
     if (!is_ready && order->awaits_exec)
         say("a static or musl program is recorded from outside, where only the modes cpu and wall "
@@ -237,20 +174,38 @@ bool outside_record(const struct outside_order *order) {
         has_target |= search_add_named(session, order->pids[i]);
     is_ready = has_target;
     uint64_t delay_ns = session->settings.start_ns;
-    struct schedule schedule = {delay_ns == START_MANUAL ? UINT64_MAX
-                                                         : order->run.start_monotonic_ns + delay_ns,
-                                .stop_ns = UINT64_MAX};
+    if (delay_ns != START_MANUAL)
+        schedule->start_ns = order->run.start_monotonic_ns + delay_ns;
     if (is_ready && delay_ns == 0)
-        switch_on(session, &schedule, order->run.start_monotonic_ns);
+        switch_on(session, schedule, order->run.start_monotonic_ns);
     if (session->is_on && order->awaits_exec)
         attachment_prepare(session, LIST_FIRST(&session->family.members));
     if (order->awaits_exec)
         send(order->control, "", 1, MSG_NOSIGNAL);
     if (is_ready)
-        run(session, &schedule);
+        run(session, schedule);
+    return is_ready;
+}
+
+bool outside_record(const struct outside_order *order) {
+    static struct session the_session;
+    struct session *session = &the_session;
+    session->order = order;
+    session->family.is_closed = order->is_deputy;
+    session->first_log = session->deputy.socket = -1;
+    session->window_end_ns = UINT64_MAX;
+    settings_read(&session->settings, order->environment,
+                  order->is_beside_preload || order->is_deputy ? NULL : say);
+    allow_descriptors();
+    stops_init(&session->stops);
+    struct schedule schedule = {.start_ns = UINT64_MAX, .stop_ns = UINT64_MAX};
+    if (order->is_deputy)
+        serve(session, &schedule);
+    bool is_ready = order->is_deputy || lead(session, &schedule);
     if (session->is_on)
         switch_off(session, &schedule, LOG_END_STOPPED);
     stops_deinit(&session->stops);
+    loans_end(session);
     progress_clear();
     return is_ready && !session->has_failed && (session->has_recorded || !session->has_explained);
 }

@@ -12,6 +12,8 @@ enum outside_word {
     OUTSIDE_READ_BOARD, // which is otherwise done only ten times a second
 };
 
+#define DEPUTY_NAME "outside-rec"
+
 struct outside_order {
     struct run run;
     char *const *environment; // with the settings, and an absolute PROFILE_OUT
@@ -24,10 +26,14 @@ struct outside_order {
     bool awaits_exec; // and the command is known to be such a program, so it waits for us
     bool is_quiet;
 
+    // See deputy_words.h.
+    const char *deputy_path; // NULL when none has been built
+    bool is_deputy;
+
     struct board *board; // on which the run's toggles are posted; or NULL
 
     // A socket. Each byte that comes is an outside_word, and its end ends the recording. With
-    // `awaits_exec`, one byte goes back when the command may call exec.
+    // `awaits_exec`, one byte goes back when the command may call exec. A deputy's carries words.
     int control;
 };
 

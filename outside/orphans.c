@@ -108,6 +108,8 @@ static void try_id(struct orphan_search *orphans, struct family *family, pid_t p
 }
 
 void orphans_search(struct orphan_search *orphans, struct family *family) {
+    if (family->is_closed)
+        return;
     orphans->unproven_count = 0;
     uint64_t last = folder_last_pid();
     uint64_t first = last < orphans->earlier_pid ? 0 : orphans->earlier_pid; // they wrap around

@@ -82,14 +82,16 @@ void search_follow(struct session *session, struct member *member) {
     }
     if (is_alive && !member->remote && family_judge(member)) {
         session->family.changed_ns = monotonic_ns();
-        member->is_refused = false;
+        member->is_refused = member->was_lent = false;
     }
     if (is_alive && session->is_on)
         attachment_begin(session, member);
     if (!is_alive && member->remote)
         attachment_end(session, member, LOG_END_EXIT);
-    bool is_librarys = member->kind == PROGRAM_PRELOADABLE && member->was_recorded;
-    if (session->order->is_beside_preload && member->has_events && (!is_alive || is_librarys)) {
+    bool is_librarys = session->order->is_beside_preload && member->kind == PROGRAM_PRELOADABLE &&
+                       member->was_recorded;
+    if (!session->rings.reaches_children && member->has_events &&
+        (!is_alive || is_librarys || member->is_lent)) {
         rings_remove_process(&session->rings, member->folder.pid);
         member->has_events = false;
     }

@@ -28,6 +28,13 @@ struct session {
     struct orphan_search orphans;
     struct doubts doubts;
 
+    struct deputy {
+        pid_t pid;
+        int socket; // -1 unless it runs
+        bool was_tried;
+        size_t unanswered;
+    } deputy;
+
     enum sampling_method method;
     struct rings rings;
     struct stops stops;
@@ -35,9 +42,8 @@ struct session {
     bool wants_prompt_rings;
 
     bool is_on, has_failed, has_recorded, has_explained;
-    bool is_starting;       // the processes that are found now were there at `started_ns`
     bool is_behind_library; // a process with the library had started to record before we first did
-    uint64_t started_ns, window_end_ns; // monotonic
+    uint64_t started_ns, window_end_ns, flush_ns; // monotonic
     uint64_t window_unix_ns;
     int first_log; // kept open, so that a pipe's reader does not take a pause for the end
     uint64_t sampled_ns;

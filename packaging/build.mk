@@ -9,6 +9,7 @@ install uninstall: export INSTALL_PREFIX = $(PREFIX)
 install uninstall: export INSTALL_LIBDIR = $(LIBDIR)
 install uninstall: export INSTALL_DESTDIR = $(DESTDIR)
 install uninstall: export INSTALL_LIBRARIES_ONLY = $(IS_CROSS)
+install uninstall: export INSTALL_DEPUTY = $(DEPUTY)
 install uninstall deb: export INSTALL_PLATFORMS = $($(ARCH)_PLATFORMS)
 
 install: all ## install under PREFIX (/usr/local), with LIBDIR and DESTDIR; with ARCH, its libraries

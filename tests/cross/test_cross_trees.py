@@ -48,6 +48,7 @@ def test_an_installation_gains_and_loses_an_architecture(relays, log):
 
     moved = (stage / "opt/p").rename(log.parent / "moved")
     check_shared_log(moved / "bin/prof-run", relays, log)
+    assert (moved / "libexec/libprof/outside-rec").is_file()
     moved.rename(stage / "opt/p")
 
     make("uninstall", "ARCH=i686", *places, build=I386.build)
@@ -57,8 +58,8 @@ def test_an_installation_gains_and_loses_an_architecture(relays, log):
     assert not [path for path in stage.rglob("*") if path.is_symlink() or not path.is_dir()]
 
 
-def test_a_static_32_bit_program_is_explained(log):
-    program = I386.compile(PROGRAMS / "relay.c", log.with_name("static"), "-DBURN=burn", "-static")
+def test_a_static_program_that_needs_an_emulator_is_explained(log):
+    program = MACHINES["armhf"].compile(PROGRAMS / "relay.c", log.with_name("static"), "-static")
     assert "statically linked" in run([RUN, program], cwd=log.parent).stderr
 
 

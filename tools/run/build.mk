@@ -16,3 +16,16 @@ all: $(PLATFORM_LINKS)
 $(PLATFORM_LINKS): | $(BUILD)/libprof.so $(BUILD)/libprof-worker.so
 	@mkdir -p $(@D)
 	@ln -frs $(BUILD)/libprof.so $@
+
+# A cross build for this machine's other word size also gives prof-run a deputy; see
+# outside/deputy_words.h. It is static, since a machine that runs static programs may have no libc
+# for them.
+DEPUTY := $(and $(IS_CROSS),$(filter $(ARCH_FAMILY),$($(NATIVE_ARCH)_FAMILY)),$(PLATFORM_ROOT)/outside-rec)
+DEPUTY_SOURCES = outside/deputy/main.c $(OUTSIDE_SOURCES) $(filter-out tools/run/%,$(RUN_SOURCES))
+
+ifneq ($(DEPUTY),)
+all: $(DEPUTY)
+
+$(DEPUTY): $(call objects,$(sort $(DEPUTY_SOURCES)))
+	$(CC) $(CFLAGS) $(LDFLAGS) -static -Wl,--gc-sections $^ $(UNWIND_LIBS) -o $@
+endif

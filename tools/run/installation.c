@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "common/settings/launch.h"
+#include "outside/order.h"
 #include "run/paths.h"
 
 static const char *own_folder(void) {
@@ -18,21 +19,31 @@ static const char *own_folder(void) {
     return text_raw(path, (size_t)(strrchr(path, '/') - path));
 }
 
-const char *installation_library(void) {
+// NULL when it is missing.
+static const char *find_part(const char *name) {
     // A build folder; the link that `make install` leaves, whatever LIBDIR is; the usual LIBDIR.
     static const char *const places[] = {"", "/../libexec/libprof", "/../lib"};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         char folder[PATH_MAX];
         if (!realpath(raw_format("%s%s/", own_folder(), places[i]), folder))
             continue;
-        const char *path = raw_format("%s/" LIBRARY_NAME, folder);
+        const char *path = raw_format("%s/%s", folder, name);
         if (access(path, R_OK) == 0)
             return path;
     }
-    fail("cannot find " LIBRARY_NAME " in %s, ../libexec/libprof or ../lib; install again, or "
-         "move the installed tree as a whole",
-         own_folder());
+    return NULL;
 }
+
+const char *installation_library(void) {
+    const char *path = find_part(LIBRARY_NAME);
+    if (!path)
+        fail("cannot find " LIBRARY_NAME " in %s, ../libexec/libprof or ../lib; install again, or "
+             "move the installed tree as a whole",
+             own_folder());
+    return path;
+}
+
+const char *installation_deputy(void) { return find_part(DEPUTY_NAME); }
 
 static const char *library_of_platform(const char *name) {
     const char *library = installation_library();
@@ -71,13 +82,20 @@ const char *installation_library_by_platform(void) {
     return dlopen(path, RTLD_LAZY | RTLD_NOLOAD) || !dlerror() ? path : NULL;
 }
 
-bool installation_is_native(const struct elf_kind *program) {
+static bool is_native(const struct elf_kind *program) {
     struct elf_kind own = own_kind();
     return elf_kind_is_same_architecture(&own, program);
 }
 
+bool installation_looks_into(const struct elf_kind *program) {
+    struct elf_kind deputy;
+    return is_native(program) ||
+           (installation_deputy() && elf_kind_read(installation_deputy(), &deputy) &&
+            elf_kind_is_same_architecture(&deputy, program));
+}
+
 bool installation_serves(const struct elf_kind *program) {
-    return installation_is_native(program) ||
+    return is_native(program) ||
            (has_platform(program, true) && installation_library_by_platform());
 }
 

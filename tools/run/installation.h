@@ -16,8 +16,11 @@ const char *installation_library(void);
 // been built or installed, under every name that its loader may give to $PLATFORM.
 bool installation_serves(const struct elf_kind *program);
 
-// Whether it has the architecture of prof-run itself.
-bool installation_is_native(const struct elf_kind *program);
+// Whether prof-run or its deputy has the program's architecture, as recording from outside needs.
+bool installation_looks_into(const struct elf_kind *program);
+
+// See outside/deputy_words.h. NULL when there is none.
+const char *installation_deputy(void);
 
 // A path with $PLATFORM in it, which suits each of those architectures. NULL when there is only
 // one.

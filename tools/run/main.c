@@ -74,6 +74,7 @@ static struct outside_order order_for(const struct options *options, const struc
         .is_beside_preload = options->pids.count == 0,
         .board = launch->toggle.board,
         .is_quiet = options->is_quiet,
+        .deputy_path = installation_deputy(),
     };
 }
 

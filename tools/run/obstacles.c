@@ -35,10 +35,10 @@ static struct obstacle judge_elf(const char *path, const struct elf_kind *kind) 
                        "it is built for another architecture than this libprof. Add the "
                        "libraries for its own, with `make ARCH=...` or `make install ARCH=...`");
     bool is_out_of_reach = kind->uses_musl || kind->is_static;
-    if (is_out_of_reach && !installation_is_native(kind))
+    if (is_out_of_reach && !installation_looks_into(kind))
         return explain(path, kind->uses_musl,
-                       "it is statically linked or uses musl, and is built for another "
-                       "architecture than prof-run. Link it dynamically against glibc");
+                       "it is statically linked or uses musl, and needs an emulator on this "
+                       "machine. Link it dynamically against glibc");
     return (struct obstacle){NULL, false, is_out_of_reach};
 }
 

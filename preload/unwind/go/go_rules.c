@@ -94,6 +94,12 @@ static void judge_call_of_c(const uint8_t *next, struct rule *rule) {
         rule->kind = RULE_DAMAGED;
 }
 
+// Nothing returns through these: a new thread, or the scheduler once a goroutine has stopped.
+static bool begins_anew(const char *name) {
+    return !strcmp(name, "runtime.mcall") || !strcmp(name, "gogo") ||
+           !strcmp(name, "runtime.clone");
+}
+
 // Turns the plain rule of a function that writes the stack pointer into the one that holds.
 static void judge_switch(const struct go_tables *tables, const struct go_function *function,
                          const char *name, size_t offset, bool is_call, struct rule *rule) {
@@ -108,8 +114,7 @@ static void judge_switch(const struct go_tables *tables, const struct go_functio
     bool is_leaving = !is_call && (*next == 0xc3 || HAS(next, "\x48\x83\xc4"));
     if (offset <= first_switch(&code))
         return;
-    // Nothing returns through these: a new thread, or the scheduler once a goroutine has stopped.
-    if (!strcmp(name, "runtime.mcall") || !strcmp(name, "gogo") || !strcmp(name, "runtime.clone")) {
+    if (begins_anew(name)) {
         rule->kind = RULE_ROOT;
     } else if (!strcmp(name, "runtime.morestack")) {
         set_move(rule, GO_GROWING_STACK, 0);
@@ -136,12 +141,13 @@ enum entry_status go_compile_rule(const struct go_tables *tables, uintptr_t addr
     if (frame_bytes < 0 || frame_bytes > INT32_MAX - WORD_BYTES)
         return ENTRY_ABSENT; // padding, or C code that Go's own linker has placed
     uint32_t offset = (uint32_t)(address - function.start);
+    bool has_record = GO_IS_UNWOUND && frame_bytes > 0;
     *rule = (struct rule){.kind = RULE_PLAIN,
                           .cfa_offset = frame_bytes + WORD_BYTES,
                           .function_offset = offset + 1,
                           .return_offset = -WORD_BYTES,
-                          .frame_pointer_offset = frame_bytes > 0 ? -2 * WORD_BYTES : 0,
-                          .reach_bytes = frame_bytes > 0 ? 2 * WORD_BYTES : WORD_BYTES};
+                          .frame_pointer_offset = has_record ? -2 * WORD_BYTES : 0,
+                          .reach_bytes = has_record ? 2 * WORD_BYTES : WORD_BYTES};
     char name[LONGEST_NAME_BYTES];
     go_string(tables, tables->names, function.name, name, sizeof name);
     // Go's own traces end at its signal handler, but the kernel's frame leads on.
@@ -152,9 +158,11 @@ enum entry_status go_compile_rule(const struct go_tables *tables, uintptr_t addr
         set_move(rule, GO_INTERRUPTED, 0);
     else if (!is_call && HAS(name, "runtime.sigreturn"))
         set_move(rule, GO_SIGNAL_RETURN, 0);
-    else if (function.flags & GO_WRITES_STACK_POINTER)
+    else if (GO_IS_UNWOUND && (function.flags & GO_WRITES_STACK_POINTER))
         judge_switch(tables, &function, name, offset, is_call, rule);
-    return ENTRY_FOUND;
+    else if (function.flags & GO_WRITES_STACK_POINTER)
+        rule->kind = begins_anew(name) ? RULE_ROOT : RULE_GO;
+    return GO_IS_UNWOUND || rule->kind != RULE_GO ? ENTRY_FOUND : ENTRY_ABSENT;
 }
 
 static int32_t operand_at(const uint8_t *at) {

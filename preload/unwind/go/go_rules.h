@@ -1,6 +1,6 @@
 // Rules from the tables that every Go program carries. Most are plain. The few functions of the
 // runtime that change stacks are known by name, and get a RULE_GO for go_step.h.
-// Only x86-64's code is understood; elsewhere Go is unwound like any other code.
+// Those are understood only on x86-64. On ARM, all of Go is unwound like any other code.
 #ifndef UNWIND_GO_GO_RULES_H
 #define UNWIND_GO_GO_RULES_H
 
@@ -11,6 +11,7 @@
 #include "unwind/base/rule.h"
 
 enum { GO_IS_UNWOUND = ARCH_ELF_MACHINE == EM_X86_64 };
+enum { GO_HAS_PLAIN_RULES = GO_IS_UNWOUND || ARCH_ELF_MACHINE == EM_386 };
 
 // What a RULE_GO does. Its `cfa_offset` is right for the stack that the function was called on.
 enum go_move {

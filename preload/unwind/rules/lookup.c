@@ -57,7 +57,7 @@ static bool find_rule(struct unwind_tables *tables, uintptr_t address, bool is_c
     if (status == ENTRY_FOUND)
         status = compile_at(&tables->loaded_reader, offset, address, program, rule);
     bool is_final = status != ENTRY_UNREADABLE, is_damaged = status == ENTRY_DAMAGED;
-    if (GO_IS_UNWOUND && status != ENTRY_FOUND) {
+    if (GO_HAS_PLAIN_RULES && status != ENTRY_FOUND) {
         const struct go_tables *go = go_module_tables(&tables->go, &tables->layout);
         if (go && go_compile_rule(go, address, is_call, rule) == ENTRY_FOUND)
             return true;
