@@ -154,7 +154,8 @@ bool attachment_prepare(struct session *session, struct member *member) {
         session->perf_error = perf_error;
         return true;
     }
-    if (is_worth_telling(session, member)) {
+    // The thread through which we looked has ended, so the next search tries another.
+    if (ptrace_error != ENOENT && ptrace_error != ESRCH && is_worth_telling(session, member)) {
         say("process %d cannot be recorded%s:", (int)member->folder.pid,
             session->order->is_beside_preload
                 ? " from outside, as a program has to be that does not load the library"
@@ -206,8 +207,9 @@ static void pass_on(struct session *session, struct member *member) {
     } else if (!order->is_beside_preload && is_worth_telling(session, member)) {
         say("process %d cannot be recorded: it is built for another architecture than prof-run%s",
             (int)member->folder.pid,
-            order->deputy_path ? ""
-                               : ". Add its own, with `make ARCH=...` or `make install ARCH=...`");
+            !order->deputy_path ? ". Add its own, with `make ARCH=...` or `make install ARCH=...`"
+            : session->deputy.socket < 0 ? ", and " DEPUTY_NAME " for it is not running"
+                                         : "");
     }
 }
 

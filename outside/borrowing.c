@@ -18,6 +18,8 @@ void borrowing_begin(struct session *session, const struct word *word) {
         return;
     }
     member->handover = word_handover(word);
+    member->is_named =
+        word->is_named && !session->order->is_beside_preload; // a command is found too
     member->has_missed_child = word->has_missed_child;
     search_follow(session, member);
 }

@@ -29,7 +29,7 @@ enum word_kind {
 
 struct word {
     uint64_t kind;
-    uint64_t pid, start_ticks, has_missed_child;
+    uint64_t pid, start_ticks, is_named, has_missed_child;
     uint64_t key, cpu_ns, children_ns, counts_from_now; // see struct handover
     uint64_t started_ns;                                // of the recording that a loan is for
     uint64_t reason;                                    // for a recall: an enum log_end
@@ -40,6 +40,7 @@ static inline struct word word_about(enum word_kind kind, const struct member *m
     return (struct word){.kind = kind,
                          .pid = (uint64_t)member->folder.pid,
                          .start_ticks = member->start_ticks,
+                         .is_named = member->is_named,
                          .has_missed_child = member->has_missed_child,
                          .key = handover->key,
                          .cpu_ns = handover->cpu_ns,

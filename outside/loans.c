@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <libprof/version.h>
+#include <signal.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -26,6 +27,7 @@ static int spawn(struct deputy *deputy, const struct outside_order *order, int s
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO);
+    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
     char *arguments[] = {DEPUTY_NAME, LIBPROF_VERSION, NULL};
     int error = posix_spawn(&deputy->pid, order->deputy_path, &actions, NULL, arguments, settings);
     posix_spawn_file_actions_destroy(&actions);
@@ -58,6 +60,7 @@ void loans_end(struct session *session) {
     close(deputy->socket);
     deputy->socket = -1;
     int status = 0;
+    kill(deputy->pid, SIGCONT);
     waitpid(deputy->pid, &status, 0);
     if (WIFSIGNALED(status))
         say("%s was ended by a signal (%s)", session->order->deputy_path,

@@ -103,7 +103,8 @@ static void explain_ptrace(const struct folder *folder, int error) {
     long scope = read_setting("yama/ptrace_scope");
     uint64_t tracer = status_number(folder->path, "TracerPid", 10);
     if (error == ENOTSUP)
-        say("ptrace is used only on x86-64, since elsewhere it can make a wait fail with EINTR");
+        say("ptrace is used only for x86-64 programs, since elsewhere it can make a wait fail with "
+            "EINTR");
     else if (error == EBUSY)
         say("ptrace is refused because process %llu is tracing it; end that debugger first",
             (unsigned long long)tracer);

@@ -57,8 +57,15 @@ static bool names_program(struct space *space, uintptr_t name_address) {
 
 struct code_search {
     struct space *space;
-    uintptr_t entry, found;
+    uintptr_t entry;
+    struct call_code found;
 };
+
+static uintptr_t address_of(const char *wanted, const uint8_t *code, size_t bytes,
+                            uintptr_t start) {
+    const uint8_t *place = memmem(code, bytes, wanted, strlen(wanted));
+    return place ? start + (uintptr_t)(place - code) : 0;
+}
 
 // Any bytes that read as those instructions will do. The loader has them, as a static program does.
 static bool search_code(void *context, const struct proc_mapping *mapping) {
@@ -67,11 +74,10 @@ static bool search_code(void *context, const struct proc_mapping *mapping) {
         return true;
     size_t bytes = MIN(mapping->end - mapping->start, MOST_CODE_BYTES);
     uint8_t *code = malloc(bytes);
-    const uint8_t *place =
-        code ? memmem(code, space_read(search->space, code, mapping->start, bytes), CALL_AND_RETURN,
-                      strlen(CALL_AND_RETURN))
-             : NULL;
-    search->found = place ? mapping->start + (uintptr_t)(place - code) : 0;
+    bytes = code ? space_read(search->space, code, mapping->start, bytes) : 0;
+    if (bytes > 0)
+        search->found = (struct call_code){address_of(CALL_AND_RETURN, code, bytes, mapping->start),
+                                           address_of(POP_AND_RETURN, code, bytes, mapping->start)};
     free(code);
     return false;
 }
@@ -80,10 +86,12 @@ static bool search_code(void *context, const struct proc_mapping *mapping) {
 static bool start_again(pid_t tid, struct space *space, const struct stopped_thread *stopped) {
     uintptr_t name = folder_auxiliary_value(space->folder, AT_EXECFN), count;
     uintptr_t stack = stopped->registers[ARCH_STACK_POINTER];
-    struct code_search search = {space, stopped->registers[ARCH_PROGRAM_COUNTER], 0};
+    struct code_search search = {space, stopped->registers[ARCH_PROGRAM_COUNTER], {0, 0}};
     if (names_program(space, name))
         proc_list_mappings(folder_paths(space->folder), search_code, &search);
-    if (!search.found || space_read(space, &count, stack, sizeof count) != sizeof count)
+    bool has_loader = folder_auxiliary_value(space->folder, AT_BASE);
+    if (!search.found.call || !(search.found.pop || has_loader) ||
+        space_read(space, &count, stack, sizeof count) != sizeof count)
         return false;
     uintptr_t arguments = stack + sizeof count,
               environment = arguments + (count + 1) * sizeof count;

@@ -74,12 +74,14 @@ static void set_registers(pid_t tid, uintptr_t instruction, uintptr_t stack, lon
     ptrace(PTRACE_SETREGS, tid, NULL, &set);
 }
 
-void stopped_thread_call_first(pid_t tid, const struct stopped_thread *thread, uintptr_t code,
-                               const struct system_call *call) {
-    uintptr_t slot = thread->registers[ARCH_STACK_POINTER] - sizeof slot;
-    if (ptrace(PTRACE_POKEDATA, tid, (void *)slot,
-               (void *)thread->registers[ARCH_PROGRAM_COUNTER]) == 0)
-        set_registers(tid, code, slot, call->number, call->arguments);
+void stopped_thread_call_first(pid_t tid, const struct stopped_thread *thread,
+                               struct call_code code, const struct system_call *call) {
+    const uintptr_t words[] = {thread->registers[ARCH_PROGRAM_COUNTER], 0, code.pop};
+    uintptr_t slot = thread->registers[ARCH_STACK_POINTER];
+    for (size_t i = 0; i < (code.pop ? sizeof words / sizeof *words : 1); i++)
+        if (ptrace(PTRACE_POKEDATA, tid, (void *)(slot -= sizeof slot), (void *)words[i]) != 0)
+            return;
+    set_registers(tid, code.call, slot, call->number, call->arguments);
 }
 
 void stopped_thread_make_call(pid_t tid, const struct stopped_thread *thread,
@@ -103,8 +105,8 @@ void stopped_thread_restart_wait(pid_t tid, const struct stopped_thread *thread)
 
 bool stopped_thread_follows_call(pid_t tid, const struct stopped_thread *thread) { return false; }
 
-void stopped_thread_call_first(pid_t tid, const struct stopped_thread *thread, uintptr_t code,
-                               const struct system_call *call) {}
+void stopped_thread_call_first(pid_t tid, const struct stopped_thread *thread,
+                               struct call_code code, const struct system_call *call) {}
 
 void stopped_thread_make_call(pid_t tid, const struct stopped_thread *thread,
                               const struct system_call *call) {}

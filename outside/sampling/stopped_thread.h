@@ -16,8 +16,13 @@
 
 enum { CAN_STOP_THREADS = ARCH_ELF_MACHINE == EM_X86_64 };
 
-// The instructions `syscall` and `ret`.
+// The instructions `syscall` and `pop %rdx`, each with a `ret`.
 #define CALL_AND_RETURN "\x0f\x05\xc3"
+#define POP_AND_RETURN "\x5a\xc3"
+
+struct call_code {
+    uintptr_t call, pop; // the addresses of those; the second may be 0
+};
 
 struct stopped_thread {
     uintptr_t registers[ARCH_REGISTER_COUNT];
@@ -37,9 +42,10 @@ void stopped_thread_restart_wait(pid_t tid, const struct stopped_thread *thread)
 // Whether the thread is about to go on after a call of the native kind, with `result`.
 bool stopped_thread_follows_call(pid_t tid, const struct stopped_thread *thread);
 
-// Has a program that is about to begin make a call first, by the CALL_AND_RETURN at `code`.
-void stopped_thread_call_first(pid_t tid, const struct stopped_thread *thread, uintptr_t code,
-                               const struct system_call *call);
+// Has a program that is about to begin make a call first. If that returns, the program begins, and
+// `code.pop` clears the register in which a static one looks for a function to run at its exit.
+void stopped_thread_call_first(pid_t tid, const struct stopped_thread *thread,
+                               struct call_code code, const struct system_call *call);
 
 // For a thread that followed a call when it was read. The first has it make a call by the same
 // instruction, and the second puts it back as it was, but for the result.

@@ -65,6 +65,12 @@ static void find_new_threads(struct remote *remote, uint64_t last_pid) {
     remote->listing_due_ns = start_ns + remote->threads.count * LISTING_REST_PER_THREAD_NS;
 }
 
+// After an exec nothing is known of the program. It may be one whose calls cannot be finished.
+static bool stop(struct stops *stops, const struct remote *remote, const struct thread *thread) {
+    return space_is_current(&remote->space) &&
+           traces_begin(&stops->traces, remote->process.pid, thread->tid);
+}
+
 static void stop_threads_of(struct stops *stops, struct remote *remote, struct waking *waking) {
     enum perf_reach reach = stops->reach;
     struct thread *thread;
@@ -79,8 +85,7 @@ static void stop_threads_of(struct stops *stops, struct remote *remote, struct w
             continue;
         enum verdict verdict = caution_judge(remote, thread, reach != REACH_NOTHING);
         bool is_telling = verdict == VERDICT_STOP && stop_samples_is_telling(thread, reach);
-        if (verdict == VERDICT_SPARE ||
-            (is_telling && !traces_begin(&stops->traces, remote->process.pid, thread->tid)))
+        if (verdict == VERDICT_SPARE || (is_telling && !stop(stops, remote, thread)))
             stop_samples_forgo(thread, reach);
         else if (!is_telling)
             stops->should_move |= vantage_misses(thread, stops->period_ns);

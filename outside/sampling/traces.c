@@ -98,6 +98,15 @@ static bool handle_stop(const struct traces *traces, struct trace *trace, pid_t 
            ptrace(PTRACE_DETACH, tid, NULL, (void *)(uintptr_t)mending_signal_of(status)) != 0;
 }
 
+// A thread's exec gives it the process's id.
+static size_t place_after_exec(struct traces *traces, pid_t tid) {
+    size_t place = place_of(traces, tid);
+    for (size_t i = 0; place == traces->count && i < traces->count; i++)
+        if (traces->items[i].pid == tid)
+            traces->items[place = i] = (struct trace){.pid = tid, .tid = tid};
+    return place;
+}
+
 // Waiting for a stop would clear its signal, which would be lost if we died then. So a stop is only
 // looked at.
 void traces_handle_news(struct traces *traces) {
@@ -105,7 +114,7 @@ void traces_handle_news(struct traces *traces) {
          waitid(P_ALL, 0, &news, WSTOPPED | WNOWAIT | OUR_ENDS) == 0 && news.si_pid != 0;
          news.si_pid = 0) {
         pid_t tid = news.si_pid;
-        size_t place = place_of(traces, tid);
+        size_t place = place_after_exec(traces, tid);
         struct trace *trace = place < traces->count ? &traces->items[place] : NULL;
         int status = news.si_status;
         if (news.si_code != CLD_TRAPPED && news.si_code != CLD_STOPPED)

@@ -58,6 +58,12 @@ def test_no_time_counts_twice_when_the_architecture_changes(folder, log, is_atta
     assert (time_in(stacks), Profile(log).info()["processes"]) == (about(1.2, 0.1), 2)
 
 
+def test_no_stop_follows_a_process_into_a_32_bit_program(folder, log):
+    for _ in range(4):
+        succeed([RUN, "-o", log, "--clock=timer", "--hz=2000", folder / "static-64", "burn=0.15",
+                 "exec", folder / "static-32", "fill-read=0"])
+
+
 def test_a_toggle_pauses_it(folder, log):
     with ready(folder / "static-32", "ready", "thread=0.2", "ready", "deep=0.2") as target, \
             attached(target.pid, log, "--toggle=USR2") as recorder:
@@ -86,7 +92,7 @@ def test_killing_prof_run_ends_the_log_and_the_deputy(folder, log):
         assert Profile(log).info()["complete"] and target.poll() is None
 
 
-@pytest.mark.parametrize("has_deputy, reason", [(True, "only on x86-64"), (False, "make ARCH=")])
+@pytest.mark.parametrize("has_deputy, reason", [(True, "only for x86-64"), (False, "make ARCH=")])
 def test_a_refusal_is_explained(folder, log, has_deputy, reason):
     tool = RUN if has_deputy else shutil.copy(RUN, log.parent)
     with ready(folder / "static-32", "ready") as target:

@@ -118,7 +118,7 @@ static void supervise(pid_t child, const sigset_t *blocked, const struct witness
             kill(child, SIGCONT);
         else if (number > 0 && !is_only_ours && number != SIGCHLD && number != SIGCONT)
             forward(&signal, child, witness);
-        if (has_news(child, WEXITED | WNOWAIT, &news))
+        if (has_news(child, WEXITED | WNOWAIT, &news) && news.si_code != CLD_TRAPPED)
             return;
         while (has_news(child, WSTOPPED | WCONTINUED, &news)) {
             is_stopped = news.si_code != CLD_CONTINUED;

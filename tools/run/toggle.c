@@ -44,18 +44,21 @@ void toggle_deinit(struct toggle *toggle) {
         shmdt(toggle->board);
 }
 
-// While a thread is in sigwait, the signals that it waits for show as unblocked.
-static bool is_waiting_for_signals(const char *folder) {
-    char function[64];
-    return proc_read(function, sizeof function, "%s/wchan", folder) &&
-           strstr(function, "sigtimedwait");
-}
-
-// True where /proc does not say.
+// True where /proc does not say. While a thread is in sigwait, the signals that it waits for show
+// as unblocked, and that wait shows only once the thread has left its CPU's queue.
 static bool is_prepared(pid_t command, int number) {
+    enum { MOST_LOOKS = 50, REST_US = 2000 };
     const char *folder = text_format("/proc/%d", (int)command);
-    return proc_status_has_signal(folder, "SigCgt", number, true) ||
-           proc_status_has_signal(folder, "SigBlk", number, true) || is_waiting_for_signals(folder);
+    for (int looks = 1;; looks++, usleep(REST_US)) {
+        char function[64] = "";
+        proc_read(function, sizeof function, "%s/wchan", folder);
+        if (strstr(function, "sigtimedwait") ||
+            proc_status_has_signal(folder, "SigCgt", number, true) ||
+            proc_status_has_signal(folder, "SigBlk", number, true))
+            return true;
+        if (strcmp(function, "0") != 0 || looks == MOST_LOOKS)
+            return false;
+    }
 }
 
 // Of its present program, since it may have called exec.
@@ -99,7 +102,8 @@ static void post(struct toggle *toggle, const struct outside_order *order, bool 
 bool toggle_spread(struct toggle *toggle, const struct outside_order *order, pid_t command,
                    const struct recorder_process *recorder) {
     enum program_kind kind = kind_of(command);
-    bool is_harmless = is_prepared(command, toggle->number);
+    bool is_harmless = (kind == PROGRAM_PRELOADABLE || !order->awaits_exec) &&
+                       is_prepared(command, toggle->number);
     if (is_harmless && kind == PROGRAM_PRELOADABLE) {
         recorder_process_tell(recorder, OUTSIDE_TOGGLE);
         return true;

@@ -7,6 +7,8 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -273,3 +275,17 @@ def test_both_help_texts_give_the_same_defaults():
     of_library = run(["true"], env={"LD_PRELOAD": LIBRARY, "PROFILE_HELP": "1"}).stderr
     assert "PROFILE_THREADS, or else all" in of_run
     assert defaults(of_run) == defaults(of_library)[:len(defaults(of_run))]
+
+
+@pytest.mark.needs("tracing")
+def test_a_stop_of_a_command_that_asks_to_be_traced_is_not_its_end(log):
+    script = ("import ctypes, signal\nwhile ctypes.CDLL(None).ptrace(0, 0, 0, 0): pass\n"
+              "print(flush=True); signal.raise_signal(signal.SIGSTOP)")
+    words = ["sh", "-c", 'echo $$; LD_PRELOAD= exec "$@"', "sh", sys.executable, "-c", script]
+    with subprocess.Popen([RUN, "-q", "-o", log, *words], stdout=subprocess.PIPE) as launcher:
+        command = int(launcher.stdout.readline())
+        launcher.stdout.readline()
+        wait_until(lambda: "tracing stop" in Path(f"/proc/{command}/status").read_text())
+        time.sleep(0.2)
+        os.kill(command, signal.SIGKILL)
+        assert launcher.wait(30) == -signal.SIGKILL

@@ -134,7 +134,8 @@ def test_threads_that_are_killed_during_a_stop_hold_nobody_up(tmp_path, log, cas
 @pytest.mark.parametrize("right, way", [("setuid", "plain"), ("setgid", "thread"),
                                         ("capability", "plain"), ("setuid", "huge")])
 def test_an_exec_that_a_stop_meets_gains_its_rights(programs, right, way):
-    program = compile_program("outside_privileged.c", programs / f"privileged-{right}-{way}")
+    program = compile_program("outside_privileged.c", programs / f"privileged-{right}-{way}",
+                              *["-static"] * (way == "huge"))
     copy = Path(shutil.copy(program, programs / f"by-{right}-{way}"))
     if right == "capability":  # CAP_SYS_CHROOT, permitted
         os.setxattr(copy, "security.capability", struct.pack("<5I", 0x2000000, 1 << 18, 0, 0, 0))
