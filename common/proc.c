@@ -37,6 +37,7 @@ bool proc_status_in(const char *folder, struct proc_status *status) {
         PARENT = 4,
         FLAGS = 9,
         MINOR_FAULTS = 10,
+        CHILDREN_MINOR_FAULTS = 11,
         MAJOR_FAULTS = 12,
         USER_TICKS = 14,
         KERNEL_TICKS = 15,
@@ -70,7 +71,8 @@ bool proc_status_in(const char *folder, struct proc_status *status) {
                                    fields[CHILDREN_USER_TICKS] + fields[CHILDREN_KERNEL_TICKS],
                                    fields[KERNEL_TICKS],
                                    fields[FLAGS] & EXITING_FLAG,
-                                   fields[FLAGS] & FORKED_WITHOUT_EXEC_FLAG};
+                                   fields[FLAGS] & FORKED_WITHOUT_EXEC_FLAG,
+                                   fields[CHILDREN_MINOR_FAULTS]};
     return true;
 }
 

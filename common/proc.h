@@ -31,6 +31,7 @@ struct proc_status {
     uint64_t cpu_ticks, children_cpu_ticks, kernel_ticks;
     bool is_exiting;    // its first thread is on its way out
     bool is_plain_fork; // it has not called exec since its fork
+    uint64_t children_minor_faults;
 };
 
 // False when there is no such process, or no /proc.

@@ -2,7 +2,6 @@
 
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -14,14 +13,9 @@ enum { DOUBTFUL_SEARCHES = 3 };
 
 // A child that nobody has seen still adds its page faults to those of the parent that waits for it.
 static uint64_t hash_member(uint64_t hash, const struct member *member) {
-    enum { STATE = 3, CHILDREN_FAULTS = 11 }; // as proc(5) numbers them
-    char text[512] = "";
-    proc_read(text, sizeof text, "%s/stat", member->folder.path);
-    const char *at = strrchr(text, ')');
-    bool has_ended = !at || strncmp(at, ") Z", strlen(") Z")) == 0;
-    for (int field = STATE; at && field <= CHILDREN_FAULTS; field++)
-        at = strchr(at + 1, ' ');
-    return hash_number(hash, has_ended || !at ? UINT64_MAX : strtoull(at, NULL, 10));
+    struct proc_status status;
+    bool is_alive = proc_status_in(member->folder.path, &status) && !status.is_zombie;
+    return hash_number(hash, is_alive ? status.children_minor_faults : UINT64_MAX);
 }
 
 static void note_changes(struct session *session) {

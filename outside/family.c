@@ -93,7 +93,7 @@ void family_search(struct family *family) {
     family->quiet_searches =
         last_pid && last_pid == family->last_pid ? family->quiet_searches + 1 : 0;
     family->last_pid = last_pid;
-    if (family->quiet_searches >= 2 || family->is_closed)
+    if (family_is_calm(family) || family->is_closed)
         return;
     struct search search = {family, NULL, true};
     if (access("/proc/thread-self/children", F_OK) != 0) { // a kernel may lack these lists

@@ -50,6 +50,11 @@ void family_remove(struct member *member);
 // Whether the kernel has given out an id since the last search. That is quick to tell.
 bool family_may_have_grown(const struct family *family);
 
+// Whether it had given out none at the last searches, which have therefore seen all that is new.
+static inline bool family_is_calm(const struct family *family) {
+    return family->quiet_searches >= 2;
+}
+
 // Adds the children that are new.
 void family_search(struct family *family);
 

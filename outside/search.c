@@ -73,7 +73,8 @@ void search_follow(struct session *session, struct member *member) {
             end_recording(session, member, has_program);
     } else if (remote) {
         remote_trust_first_clock(remote);
-        threads_list(&remote->threads);
+        if (!family_is_calm(&session->family) || status.thread_count != remote->threads.count)
+            threads_list(&remote->threads);
         intake_drain(session);
         if (member->remote) {
             remove_ended_threads(member->remote);

@@ -49,8 +49,8 @@ bool folder_is_plain_fork(const struct folder *folder) {
 
 int folder_open_file(const struct folder *folder, const char *name, int flags) {
     char path[2 * sizeof folder->live_path];
-    snprintf(path, sizeof path, "%s/%s", folder->live_path, name);
-    return open(path, flags | O_CLOEXEC);
+    snprintf(path, sizeof path, ".%s/%s", folder->live_path + strlen(folder->path), name);
+    return openat(folder->descriptor, path, flags | O_CLOEXEC);
 }
 
 size_t folder_read(const struct folder *folder, const char *name, void *bytes, size_t capacity) {

@@ -39,6 +39,7 @@ static uint64_t read_fingerprint(const struct folder *folder, uintptr_t *headers
 bool space_init(struct space *space, const struct folder *folder) {
     *space = (struct space){.folder = folder, .open_file = -1};
     space->fingerprint = read_fingerprint(folder, &space->program_headers, &space->vdso);
+    space->is_fork = folder_is_plain_fork(folder);
     space->memory = folder_open_file(folder, "mem", O_RDONLY);
     root_init(&space->root, folder);
     space_refresh(space);
@@ -64,12 +65,18 @@ void space_deinit(struct space *space) {
 }
 
 // The descriptor is at its end once nobody uses that memory. A child of vfork leaves it in use.
+static bool is_in_use(const struct space *space) {
+    return pread(space->memory, &(uint8_t){0}, 1, (off_t)space->program_headers) != 0;
+}
+
 bool space_is_current(const struct space *space) {
-    uint8_t byte;
     uintptr_t headers, vdso;
-    return (space->memory < 0 ||
-            pread(space->memory, &byte, 1, (off_t)space->program_headers) != 0) &&
+    return (space->memory < 0 || is_in_use(space)) &&
            read_fingerprint(space->folder, &headers, &vdso) == space->fingerprint;
+}
+
+bool space_seems_current(const struct space *space) {
+    return space->memory < 0 || space->is_fork ? space_is_current(space) : is_in_use(space);
 }
 
 static bool append(void *context, const struct proc_mapping *mapping) {

@@ -17,6 +17,7 @@ struct space {
     int memory; // which stays with this program across an exec; or -1
     uintptr_t program_headers, vdso;
     uint64_t fingerprint; // of the auxiliary vector
+    bool is_fork;         // so its memory may be its parent's
 
     struct mapping_list {
         struct proc_mapping *items;
@@ -34,6 +35,9 @@ void space_deinit(struct space *space);
 
 // False after an exit or an exec.
 bool space_is_current(const struct space *space);
+
+// Quicker, but true for as long as some other process keeps the earlier program's memory.
+bool space_seems_current(const struct space *space);
 
 // A memory_reader's function.
 size_t space_read(void *space, void *to, uintptr_t from, size_t bytes);

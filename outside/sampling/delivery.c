@@ -58,7 +58,7 @@ static void drop_first(struct stop_sample_list *list) {
 }
 
 void delivery_confirm(struct remote *remote) {
-    if (!STAILQ_EMPTY(&remote->new_stop_samples) && space_is_current(&remote->space))
+    if (!STAILQ_EMPTY(&remote->new_stop_samples) && space_seems_current(&remote->space))
         STAILQ_CONCAT(&remote->stop_samples, &remote->new_stop_samples);
     while (!STAILQ_EMPTY(&remote->new_stop_samples))
         drop_first(&remote->new_stop_samples);

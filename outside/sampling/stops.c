@@ -67,7 +67,7 @@ static void find_new_threads(struct remote *remote, uint64_t last_pid) {
 
 // After an exec nothing is known of the program. It may be one whose calls cannot be finished.
 static bool stop(struct stops *stops, const struct remote *remote, const struct thread *thread) {
-    return space_is_current(&remote->space) &&
+    return space_seems_current(&remote->space) &&
            traces_begin(&stops->traces, remote->process.pid, thread->tid);
 }
 
