@@ -21,8 +21,16 @@ check: check-unit check-e2e ## run the unit tests and the end-to-end tests
 check-unit: $(UNIT_TESTS)
 	@for test in $^; do $(EMULATOR) $$test || exit; done
 
+# Unpacking libc's DWARF for each log would take a tenth of the tests' time; see harness.py.
+$(BUILD)/tests/debug: | $(AFTER_DEPS)
+	name=.build-id/$$(readelf -n "$$($(CC) -print-file-name=libc.so.6)" | \
+		sed -n 's|.*Build ID: \(..\)|\1/|p').debug; \
+	mkdir -p "$@/$${name%/*}"; \
+	[ ! -e "/usr/lib/debug/$$name" ] || \
+		objcopy --decompress-debug-sections "/usr/lib/debug/$$name" "$@/$$name"
+
 # Many tests wait for a while, so three at a time keep two CPUs busy.
-check-e2e: all
+check-e2e: all $(BUILD)/tests/debug
 	$(PYTEST) -m 'not alone and not conda and not unprofiled' -n 3 tests/e2e tests/hosts tests/project
 	$(PYTEST) -m alone tests/e2e $(if $(PYTEST_ADDOPTS),|| test $$? = $(NONE_SELECTED))
 

@@ -15,6 +15,9 @@ TOP = BUILD / "prof-top"
 PROGRAMS = ROOT / "tests/e2e/programs"
 PLUGINS = ROOT / "tests/hosts/plugins"
 
+# A copy of libc's debug file that is quicker to read. Tests of other formats read the system's own.
+QUICK_NAMES = [f"--debug-dir={folder}" for folder in BUILD.glob("tests/debug")]
+
 
 def run(command, env=None, timeout=60, input=None, **options):
     """Runs a command with `env` added to a clean environment. A hang ends its process group."""
@@ -80,11 +83,11 @@ class Profile:
         return succeed([DUMP, *options, self.log])
 
     def info(self, *options):
-        return json.loads(self.dump("--format=info", *options))
+        return json.loads(self.dump("--format=info", *QUICK_NAMES, *options))
 
     def stacks(self, *options):
         """Maps each stack, a tuple of names from root to leaf, to its microseconds."""
-        lines = self.dump("--format=folded", *options).splitlines()
+        lines = self.dump("--format=folded", *QUICK_NAMES, *options).splitlines()
         return {tuple(stack.split(";")): int(weight)
                 for stack, weight in (line.rsplit(" ", 1) for line in lines)}
 
