@@ -247,10 +247,12 @@ def test_whole_build_is_sampled_under_make(record_tree):
     assert sampled_time(profile.stacks("--process=cc1plus")) > 0.5 * tree_us
 
 
+# Its time in the kernel is estimated from ticks, of which a crowded second holds too few.
 def test_workers_that_drop_root_are_sampled_in_nginx(record_tree):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    profile, tree_us = record_tree("wl_nginx", PORT=port, PATH=f"{os.environ['PATH']}:/usr/sbin")
+    profile, tree_us = record_tree("wl_nginx", PORT=port, LOAD_SECONDS=3,
+                                   PATH=f"{os.environ['PATH']}:/usr/sbin")
     check_whole_tree_was_sampled(profile, tree_us)
     assert time_in(profile.stacks(), "deflate") > 0.2 * tree_us
     load = profile.log.with_name("bench.txt").read_text()
