@@ -38,7 +38,7 @@ static int descend(int root, const char *path) {
     return place;
 }
 
-static const char *without_prefix(const struct root *root, const char *path) {
+const char *root_inner_path(const struct root *root, const char *path) {
     size_t length = strlen(root->prefix);
     return strncmp(path, root->prefix, length) == 0 && path[length] == '/' ? path + length : path;
 }
@@ -50,7 +50,7 @@ static int ask_for_nothing(void) {
 
 // Returns a descriptor that only marks the place.
 static int find(const struct root *root, const char *path, int flags) {
-    path = without_prefix(root, path);
+    path = root_inner_path(root, path);
     static _Atomic int filter_error = UNTRIED; // an older one may kill for openat2
     if (trial_once(&filter_error, ask_for_nothing) != 0)
         return descend(root->descriptor, path);
@@ -102,7 +102,7 @@ int root_open_mapped(const struct root *root, const struct folder *folder,
     // The path has no link in it. So an ordinary command's libc is found without a trial of
     // openat2.
     int descriptor =
-        open_place(descend(root->descriptor, without_prefix(root, mapping->path)), mapping->inode);
+        open_place(descend(root->descriptor, root_inner_path(root, mapping->path)), mapping->inode);
     char name[64];
     snprintf(name, sizeof name, "map_files/%" PRIxPTR "-%" PRIxPTR, mapping->start, mapping->end);
     if (descriptor < 0)

@@ -16,6 +16,9 @@ struct root {
 void root_init(struct root *root, const struct folder *folder);
 void root_deinit(struct root *root);
 
+// The process's own spelling of a path that /proc shows us.
+const char *root_inner_path(const struct root *root, const char *path);
+
 // Like lstat, and like open for reading.
 int root_examine(const struct root *root, const char *path, struct stat *file);
 int root_open(const struct root *root, const char *path);

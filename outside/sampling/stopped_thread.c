@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <stddef.h>
+#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -18,6 +19,7 @@ enum {
     RESUME_FLAG = 1 << 16, // which the processor sets for a fault
     CALL_INSTRUCTION = 0x050f,
     CALL_INSTRUCTION_BYTES = 2,
+    FIRST_CALL_WORDS = 3, // on the stack
 };
 
 static bool read_registers(pid_t tid, struct user_regs_struct *set) {
@@ -74,9 +76,24 @@ static void set_registers(pid_t tid, uintptr_t instruction, uintptr_t stack, lon
     ptrace(PTRACE_SETREGS, tid, NULL, &set);
 }
 
+uintptr_t stopped_thread_put_text(pid_t tid, const struct stopped_thread *thread,
+                                  const char *text) {
+    size_t length = strlen(text), count = length / sizeof(uintptr_t) + 1;
+    uintptr_t start =
+        thread->registers[ARCH_STACK_POINTER] - (FIRST_CALL_WORDS + count) * sizeof start;
+    for (size_t at = 0; at <= length; at += sizeof start) {
+        uintptr_t word = 0;
+        memcpy(&word, text + at, strnlen(text + at, sizeof word));
+        if (ptrace(PTRACE_POKEDATA, tid, (void *)(start + at), (void *)word) != 0)
+            return 0;
+    }
+    return start;
+}
+
 void stopped_thread_call_first(pid_t tid, const struct stopped_thread *thread,
                                struct call_code code, const struct system_call *call) {
-    const uintptr_t words[] = {thread->registers[ARCH_PROGRAM_COUNTER], 0, code.pop};
+    const uintptr_t words[FIRST_CALL_WORDS] = {thread->registers[ARCH_PROGRAM_COUNTER], 0,
+                                               code.pop};
     uintptr_t slot = thread->registers[ARCH_STACK_POINTER];
     for (size_t i = 0; i < (code.pop ? sizeof words / sizeof *words : 1); i++)
         if (ptrace(PTRACE_POKEDATA, tid, (void *)(slot -= sizeof slot), (void *)words[i]) != 0)
@@ -104,6 +121,11 @@ bool stopped_thread_read(pid_t tid, struct stopped_thread *thread) { return fals
 void stopped_thread_restart_wait(pid_t tid, const struct stopped_thread *thread) {}
 
 bool stopped_thread_follows_call(pid_t tid, const struct stopped_thread *thread) { return false; }
+
+uintptr_t stopped_thread_put_text(pid_t tid, const struct stopped_thread *thread,
+                                  const char *text) {
+    return 0;
+}
 
 void stopped_thread_call_first(pid_t tid, const struct stopped_thread *thread,
                                struct call_code code, const struct system_call *call) {}

@@ -42,6 +42,9 @@ void stopped_thread_restart_wait(pid_t tid, const struct stopped_thread *thread)
 // Whether the thread is about to go on after a call of the native kind, with `result`.
 bool stopped_thread_follows_call(pid_t tid, const struct stopped_thread *thread);
 
+// Puts text under the stack of a program that is about to begin. Returns its address, or 0.
+uintptr_t stopped_thread_put_text(pid_t tid, const struct stopped_thread *thread, const char *text);
+
 // Has a program that is about to begin make a call first. If that returns, the program begins, and
 // `code.pop` clears the register in which a static one looks for a function to run at its exit.
 void stopped_thread_call_first(pid_t tid, const struct stopped_thread *thread,

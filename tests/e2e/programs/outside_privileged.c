@@ -1,7 +1,9 @@
 // outside_privileged COPY WAY: after "ready" and a line of input, its children work for a moment
 // and then start COPY, a copy of this program that grants some right. It prints how many of them
 // had no such right, or other arguments or variables. WAY is "plain", "thread" for an exec in a
-// second thread, or "huge" for more variables than the usual limit on stacks allows.
+// second thread, "descriptor" for fexecve, "script" if COPY is a script that the copy interprets,
+// or "huge" for more variables than the usual limit on stacks allows.
+#include <fcntl.h>
 #include <linux/capability.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -34,10 +36,10 @@ static int check(char **words) {
         count++;
     char name[16] = "";
     prctl(PR_GET_NAME, name);
-    return strcmp(words[0], "first") != 0 ||
-           strncmp(name, basename(words[1]), sizeof name - 1) != 0 ||
-           strcmp((char *)getauxval(AT_EXECFN), words[1]) != 0 || count != VARIABLES ||
-           !(is("huge") || has_right());
+    bool has_names = strncmp(name, basename(words[1]), sizeof name - 1) == 0 &&
+                     strcmp((char *)getauxval(AT_EXECFN), words[1]) == 0;
+    return strcmp(words[0], is("script") ? words[1] : "first") != 0 || count != VARIABLES ||
+           !(is("descriptor") || has_names) || !(is("huge") || has_right());
 }
 
 static void *start(void *path) {
@@ -54,14 +56,19 @@ static void *start(void *path) {
     struct rusage used = {0};
     while (used.ru_nvcsw < 3 && used.ru_utime.tv_usec + used.ru_stime.tv_usec < 200000)
         getrusage(RUSAGE_THREAD, &used); // until it is being stopped
-    execve(path, (char *[]){"first", path, "check", (char *)way, NULL}, variables);
+    char *words[] = {"first", path, "check", (char *)way, NULL};
+    if (is("descriptor"))
+        fexecve(open(path, O_RDONLY | O_CLOEXEC), words, variables);
+    else
+        execve(path, words, variables);
     _exit(1);
 }
 
 int main(int count, char **words) {
     way = words[count - 1];
-    if (count == 4)
-        return check(words);
+    int added = is("script") ? 2 : 0; // the interpreter and its option
+    if (count > 3)
+        return count != 4 + added || check(words + added);
     if (puts("ready") < 0 || fflush(stdout) != 0 || getchar() == EOF)
         return 1;
     int failures = 0;

@@ -132,7 +132,8 @@ def test_threads_that_are_killed_during_a_stop_hold_nobody_up(tmp_path, log, cas
 # With "huge", no second exec can succeed, and the program only has to run.
 @pytest.mark.needs("root", "setuid")
 @pytest.mark.parametrize("right, way", [("setuid", "plain"), ("setgid", "thread"),
-                                        ("capability", "plain"), ("setuid", "huge")])
+                                        ("capability", "plain"), ("setuid", "huge"),
+                                        ("capability", "script"), ("setuid", "descriptor")])
 def test_an_exec_that_a_stop_meets_gains_its_rights(programs, right, way):
     program = compile_program("outside_privileged.c", programs / f"privileged-{right}-{way}",
                               *["-static"] * (way == "huge"))
@@ -141,6 +142,10 @@ def test_an_exec_that_a_stop_meets_gains_its_rights(programs, right, way):
         os.setxattr(copy, "security.capability", struct.pack("<5I", 0x2000000, 1 << 18, 0, 0, 0))
     else:
         copy.chmod(0o4755 if right == "setuid" else 0o2755)
+    if way == "script":
+        interpreter, copy = copy, programs / "privileged-script"
+        copy.write_text(f"#!{interpreter} -option\n")
+        copy.chmod(0o755)
     with ready(program, copy.name if right == "setuid" else copy, way, cwd=programs,
                **ORDINARY) as target, \
             attached(target.pid, programs / f"{right}-{way}.prof", "--clock=timer", "--hz=5000",
