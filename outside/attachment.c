@@ -280,7 +280,7 @@ static void begin(struct session *session, struct member *member) {
     recorder_end_round(remote->recorder, false); // which finds a language's runtime
     session->wants_prompt_rings |= remote->has_runtime;
     struct thread *thread;
-    if (session->order->is_beside_preload && !member->is_named)
+    if (session->order->is_beside_preload && !(member->is_named && session->order->awaits_exec))
         LIST_FOREACH(thread, &remote->threads.all, link)
             thread_explain_gap(thread, LOG_CONDITION_NOT_YET_FOUND);
     recorder_flush(remote->recorder);

@@ -163,6 +163,7 @@ enum gap {
     GAP_NOT_STOPPED,
     GAP_NOT_YET_FOUND,
     GAP_THREAD_ENDS,
+    GAP_AFTER_EXEC,
     GAP_LAST_MOMENTS,
     GAP_CHILDREN,
     GAP_BRIEF_THREADS,
@@ -191,7 +192,10 @@ static void divide_gap(const struct profile *profile, const struct thread *threa
     bool is_brief =
         excess(thread->cpu_ns, startup_ns + thread->loading_ns) / TICKS_OF_A_BRIEF_THREAD < tick_ns;
     bool is_outside = profile_image_of(profile, thread)->is_outside;
-    if (thread->stands_for == STANDS_FOR_LAST_MOMENTS && !is_outside)
+    bool is_last = thread->stands_for == STANDS_FOR_LAST_MOMENTS;
+    if (is_last && profile_image_of(profile, thread)->ended_by_exec)
+        gaps_ns[GAP_AFTER_EXEC] += left_ns;
+    else if (is_last && !is_outside)
         gaps_ns[GAP_LAST_MOMENTS] += left_ns;
     else if (thread->stands_for == STANDS_FOR_CHILDREN)
         gaps_ns[GAP_CHILDREN] += left_ns;
@@ -216,9 +220,11 @@ static void explain_not_sampled(const struct profile *profile, struct quality *q
                             "a debugger had them or "
                             "a stop could have cut a large read or write short",
         [GAP_NOT_YET_FOUND] =
-            "was at the start of children without the library, before prof-run found them",
+            "was at the start of programs without the library, before prof-run found them",
         [GAP_THREAD_ENDS] = "was in threads that ended before their first sample or after their "
                             "last, whose clocks cannot be read from outside then",
+        [GAP_AFTER_EXEC] = "came after an exec, in a program that left no record here: it may have "
+                           "been static and brief, or have had other rights or another log",
         [GAP_LAST_MOMENTS] = "came after the last write of processes that ended without notice",
         [GAP_CHILDREN] = "was in children that left no record",
         [GAP_BRIEF_THREADS] = "was in brief threads or processes, which met too few of the "
@@ -233,7 +239,8 @@ static void explain_not_sampled(const struct profile *profile, struct quality *q
     // These two have a note or a warning of their own.
     uint64_t rest_ns = excess(total_ns, gaps_ns[GAP_LAST_MOMENTS] + gaps_ns[GAP_CHILDREN]);
     if (share_of(rest_ns, quality->cpu_ns) < POOR_NOT_SAMPLED_SHARE ||
-        (quality->sampled.count == 0 && total_ns - quality->startup_ns < PARTS * tick_ns))
+        (quality->sampled.count == 0 && gaps_ns[GAP_AFTER_EXEC] == 0 &&
+         total_ns - quality->startup_ns < PARTS * tick_ns))
         return;
     uint64_t ends_ns =
         lesser(gaps_ns[GAP_UNKNOWN_THREADS], (uint64_t)quality->thread_count * THREAD_ENDS_NS);

@@ -7,11 +7,13 @@
 
 #include "common/log/chunk.h"
 
-enum { FIELD_COUNT = 4, CHUNK_BYTES = LOG_HEADER_BYTES + 2 + FIELD_COUNT * LOG_MAX_VARINT_BYTES };
+enum { FIELD_COUNT = 5, CHUNK_BYTES = LOG_HEADER_BYTES + 2 + FIELD_COUNT * LOG_MAX_VARINT_BYTES };
 
-static size_t encode(uint8_t *chunk, const struct launch *launch, const struct child_end *end) {
+static size_t encode(uint8_t *chunk, const struct launch *launch, const struct child_end *end,
+                     bool is_only_log) {
     const uint64_t fields[FIELD_COUNT] = {end->seen_ns - launch->start_monotonic_ns,
-                                          (uint64_t)end->pid, (uint64_t)end->status, end->cpu_ns};
+                                          (uint64_t)end->pid, (uint64_t)end->status, end->cpu_ns,
+                                          is_only_log ? LOG_CHILD_COUNTED : 0};
     uint8_t *record = chunk + LOG_HEADER_BYTES, *at = record + 2;
     for (size_t i = 0; i < FIELD_COUNT; i++)
         at = log_put_varint(at, fields[i]);
@@ -38,9 +40,10 @@ static bool take_back(int descriptor, ssize_t written) {
            file.st_size == end && ftruncate(descriptor, end - written) == 0;
 }
 
-void ending_append(const char *path, const struct launch *launch, const struct child_end *end) {
+void ending_append(const char *path, const struct launch *launch, const struct child_end *end,
+                   bool is_only_log) {
     uint8_t chunk[CHUNK_BYTES];
-    size_t bytes = encode(chunk, launch, end);
+    size_t bytes = encode(chunk, launch, end, is_only_log);
     int descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
         return;

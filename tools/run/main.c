@@ -109,7 +109,7 @@ static int run_once(struct job *job, uint32_t number) {
     uint32_t earlier_count = job->logs.count;
     logs_find(pattern, launch.run_id, &job->logs);
     for (uint32_t i = earlier_count; i < job->logs.count; i++)
-        ending_append(job->logs.items[i], &launch, &end);
+        ending_append(job->logs.items[i], &launch, &end, job->logs.count == earlier_count + 1);
     if (job->logs.count == earlier_count && job->is_readable)
         say_nothing_was_recorded(job->options, pattern, job->is_explained);
     launch_deinit(&launch);

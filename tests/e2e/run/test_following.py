@@ -89,6 +89,22 @@ def test_a_static_commands_last_child_is_not_taken_for_its_own_time(programs, lo
     assert "in child processes that left no record" in str(Profile(log).info()["notes"])
 
 
+def test_a_command_that_becomes_a_program_without_a_record_keeps_its_time(programs, log):
+    succeed([RUN, "--no-embed", "-o", log, "/usr/bin/env", f"PROFILE_OUT={log}.other",
+             programs / "dynamic", "burn=0.2"])
+    info = Profile(log).info()
+    assert info["cpu_ns"] / 1000 == about(0.2)
+    assert "came after an exec" in str(info["notes"])
+    assert info["duration_ns"] > 200_000_000
+    assert Profile(log).info(f"{log}.other")["cpu_ns"] / 1000 == about(0.2)
+
+
+def test_a_wrappers_own_log_lacks_the_time_of_the_next_program(programs, tmp_path):
+    succeed([RUN, "--no-embed", "-o", tmp_path / "%e.prof", "/usr/bin/env", programs / "dynamic",
+             "burn=0.2"])
+    assert Profile(tmp_path / "env.prof").info()["cpu_ns"] / 1000 < 100_000
+
+
 @pytest.mark.needs("x86-64")
 def test_an_exec_in_another_thread_counts_no_time_twice(programs, log):
     work = programs / "static"

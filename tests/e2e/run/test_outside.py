@@ -213,6 +213,23 @@ def test_a_static_programs_file_system_can_be_unmounted_at_its_end(programs, tmp
     assert time_in(Profile(log).stacks(), "take_step", "burn") > 0
 
 
+@pytest.mark.needs("perf-events")
+def test_a_wrappers_static_program_that_is_found_late_has_its_start_explained(programs, log):
+    with ready(RUN, "--no-embed", "-o", log, "sh", "-c",
+               f"echo ready; read line; exec {programs}/static burn=0.1 ready") as launcher:
+        wait_until(lambda: "outside-rec\n" in map(name_of, children_of(launcher.pid)))
+        recorder, = (pid for pid in children_of(launcher.pid) if name_of(pid) == "outside-rec\n")
+        os.kill(recorder, signal.SIGSTOP)
+        try:
+            print(file=launcher.stdin, flush=True)
+            assert launcher.stdout.readline() == "ready\n"
+        finally:
+            os.kill(recorder, signal.SIGCONT)
+        wait_until(lambda: Profile(log).info()["cpu_ns"] > 50_000_000)
+        launcher.communicate("\n")
+    assert "before prof-run found them" in str(Profile(log).info()["notes"])
+
+
 def test_prof_run_does_not_wait_for_ever_for_its_recorder(programs, log):
     with ready(RUN, "-o", log, programs / "dynamic", "ready", stderr=subprocess.PIPE) as command:
         wait_until(lambda: "outside-rec\n" in map(name_of, children_of(command.pid)))

@@ -51,6 +51,7 @@ struct member {
     uint32_t killed_count;    // among the latter
     uint32_t unsettled_count; // of its children
     bool is_first_of_run, is_stray;
+    bool has_namesake; // the same pid in another run, as after an exec that has begun one
 };
 
 struct family {
@@ -111,6 +112,10 @@ static void enrol(struct family *family, struct map *latest, uint32_t index) {
     uint32_t *first = map_slot(latest, process->run, UINT64_MAX);
     member->is_first_of_run = *first == NONE;
     *first = index;
+    uint32_t *namesake = map_slot(latest, map_pair(NONE, process->pid), host);
+    if (*namesake != NONE && family->profile->processes.items[*namesake].run != process->run)
+        member->has_namesake = family->members[*namesake].has_namesake = true;
+    *namesake = index;
 }
 
 static void note_unrecorded(struct member *reaper, const struct reaping *end, uint64_t cpu_ns) {
@@ -154,6 +159,14 @@ static void relate(struct family *family, const reaping_array *ends) {
     map_deinit(&latest);
 }
 
+// Whether a process can have worked unrecorded after the end of its last stream.
+static bool has_gone_on(const struct member *member, const struct period *period,
+                        const struct image *image) {
+    return period->end_reason == LOG_END_EXEC
+               ? member->end->is_counted && !member->has_namesake
+               : period->end_reason == LOG_END_EXIT && image->is_outside;
+}
+
 // Its children come first. Returns what the logs explain of the time that its parent was told.
 static uint64_t settle(struct family *family, struct member *member) {
     struct period *period = &family->profile->periods.items[member->last_period];
@@ -182,9 +195,11 @@ static uint64_t settle(struct family *family, struct member *member) {
     } else if (period->end_reason == LOG_END_EXEC && end->is_counted && member->parent != NONE) {
         note_unrecorded(&family->members[member->parent], end, rest_ns);
         return logged_ns;
-    } else if (period->end_reason == LOG_END_EXIT && image->is_outside && !period->is_left_out &&
+    } else if (has_gone_on(member, period, image) && !period->is_left_out &&
                rest_ns >= LEAST_LAST_MOMENTS_NS) {
         image->last_moments_ns = rest_ns;
+        if (period->end_reason == LOG_END_EXEC)
+            period->span.end_at_ns = greater(period->span.end_at_ns, end->seen_at_ns);
     }
     return end->cpu_ns ? end->cpu_ns : logged_ns + TEARDOWN_NS;
 }
