@@ -65,6 +65,7 @@ struct sampling {
     struct lock gate;
 
     _Atomic bool expects_strangers; // a hook sets it, and the worker clears it after a while
+    _Atomic bool expects_runtime;   // a library was loaded, which may be an interpreter
     struct generations generations;
     struct sampling_counts counts;
     _Atomic uint64_t awaited_signals; // by the host, so a pending toggle must be left for it

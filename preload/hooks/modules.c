@@ -25,6 +25,12 @@ static void end_generation(bool should_ask, loader_check *check) {
         atomic_fetch_add(&sampling.generations.present, 1);
 }
 
+static void expect_runtime(void) {
+    if (presence_is_active() && lifecycle_recording(&sampling.lifecycle) == RECORDING_RUNNING &&
+        !atomic_exchange(&sampling.expects_runtime, true))
+        sampling_wake_worker(&sampling, WORKER_NAPPING);
+}
+
 void *before_dlopen(const char *path, int flags) {
     atomic_store(&has_opened_since_unload, true);
     if (atomic_load(&sampling.known_modules.has_quiet_unloads))
@@ -32,6 +38,8 @@ void *before_dlopen(const char *path, int flags) {
     // Programs that unpack a library often delete it at once, and its symbols with it.
     if (path && strchr(path, '/') && !(flags & RTLD_NOLOAD))
         worker_link_tell(REQUEST_EXPECT_MODULE, 0, path);
+    if (path && !(flags & RTLD_NOLOAD))
+        expect_runtime();
     void *next = next_address(NEXT_dlopen); // which looks all functions up, while libc is as it was
     static atomic_flag has_deep_hooks = ATOMIC_FLAG_INIT;
     if ((flags & RTLD_DEEPBIND) && presence_is_active() &&

@@ -25,6 +25,11 @@
 // of its life, at the price of some 70 more flushes in its first three seconds.
 enum { GO_LIFE_PER_FLUSH = 32 };
 
+// Samples lack an interpreter's frames until a round has found it. So a dlopen is followed by a few
+// more rounds, with gaps that double.
+#define FIRST_LOOK_GAP_NS (4 * MILLISECOND_NS)
+#define LAST_LOOK_GAP_NS (32 * MILLISECOND_NS)
+
 // With nothing to do, the worker only checks that it is not the last thread.
 #define IDLE_NS (500 * MILLISECOND_NS)
 
@@ -40,6 +45,7 @@ struct loop {
     struct worker *worker;
     bool is_busy; // there have been events since the last flush
     uint64_t flush_due_ns, asked_ns;
+    uint64_t look_due_ns, look_gap_ns; // the second is 0 unless an interpreter is expected
     int exit_status;
 };
 
@@ -95,11 +101,27 @@ static uint64_t next_duty_ns(const struct worker *worker) {
     return MIN(MIN(control_due_ns(worker), round_due_ns), window_end_ns);
 }
 
+// A dlopen among those rounds is followed by its own when they are over.
+static bool is_time_to_look(struct loop *loop) {
+    bool is_looking = loop->look_gap_ns > 0;
+    if (is_looking && now_ns() < loop->look_due_ns)
+        return false;
+    if (is_looking && loop->look_gap_ns < LAST_LOOK_GAP_NS)
+        loop->look_gap_ns *= 2;
+    else if (atomic_exchange(&loop->channel->sampling->expects_runtime, false))
+        loop->look_gap_ns = FIRST_LOOK_GAP_NS;
+    else
+        loop->look_gap_ns = 0;
+    loop->look_due_ns = now_ns() + loop->look_gap_ns;
+    return is_looking;
+}
+
 // False when the thread must end.
 static bool record(struct loop *loop) {
     struct worker *worker = loop->worker;
     struct sampling *sampling = loop->channel->sampling;
     bool has_news = atomic_exchange(&sampling->has_urgent_news, false);
+    has_news |= is_time_to_look(loop);
     frame_rules_grant_wishes(loop->channel->frame_rules, recorder_modules(worker->recorder));
     control_follow_schedule(worker);
     streams_rotate_if_due(worker);
@@ -181,6 +203,7 @@ static void rest(struct loop *loop) {
     } else if (!is_asked(loop) && !(is_active && atomic_load(&sampling->has_urgent_news))) {
         uint64_t due_ns = MIN(loop->flush_due_ns, next_duty_ns(worker));
         due_ns = MIN(due_ns, recorder_glance_due_ns(worker->recorder));
+        due_ns = loop->look_gap_ns ? MIN(due_ns, loop->look_due_ns) : due_ns;
         sys_wait(&sampling->worker_rest, depth, is_active ? due_ns - MIN(due_ns, now) : IDLE_NS);
     }
     atomic_store(&sampling->worker_rest, WORKER_AWAKE);

@@ -69,7 +69,9 @@ def test_an_interpreter_may_be_loaded_and_unloaded(log, tmp_path):
     plugin = compile_program("python/embedding.c", tmp_path / "plugin.so", "-shared", "-fPIC",
                              *build_flags(DEBIAN))
     program = compile_program("python/embedding.c", tmp_path / "app", "-DLOADS_PLUGIN")
-    stacks = record([program, plugin], log).stacks()
+    stacks, *others = (record([program, plugin], f"{log}{i}").stacks() for i in range(3))
+    unread = sorted(time_in(each, "[Python frames not read]") for each in (stacks, *others))
+    assert unread[1] < 40_000
     assert time_in(stacks, "main", "<module>", "outer", "inner") > 200_000
     assert "main;run_script;<module>;outer;call_back;inner" in paths_to(stacks, "inner")
 
