@@ -42,6 +42,13 @@ bool proc_status_of_thread(struct proc_folders folders, pid_t tid, struct proc_s
 // The number in a line of the folder's `status`, such as "SigCgt". False when there is none.
 bool proc_status_number(const char *folder, const char *name, int base, uint64_t *number);
 
+// The same, but 0 when it is missing.
+static inline uint64_t proc_status_value(const char *folder, const char *name, int base) {
+    uint64_t number = 0;
+    proc_status_number(folder, name, base, &number);
+    return number;
+}
+
 // Whether such a line has the signal's bit set; `in_doubt` when there is none.
 bool proc_status_has_signal(const char *folder, const char *name, int number, bool in_doubt);
 

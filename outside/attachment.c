@@ -105,8 +105,7 @@ static int try_perf(struct session *session, struct member *member) {
 }
 
 static int try_ptrace(const struct member *member) {
-    uint64_t tracer = 0;
-    proc_status_number(member->folder.path, "TracerPid", 10, &tracer);
+    uint64_t tracer = proc_status_value(member->folder.path, "TracerPid", 10);
     int error = traces_try(&member->folder);
     // Our own stop may have run into an exec.
     bool is_foreign = tracer && syscall(SYS_tgkill, getpid(), (pid_t)tracer, 0) != 0;

@@ -4,7 +4,7 @@
 #include "outside/process/now.h"
 #include "outside/search.h"
 
-void borrowing_begin(struct session *session, const struct word *word) {
+void borrowing_begin(struct session *session, const struct deputy_word *word) {
     if (!session->is_on) {
         session->is_on = true;
         session->started_ns = word->started_ns;
@@ -27,7 +27,8 @@ void borrowing_begin(struct session *session, const struct word *word) {
 // One that cannot be given back yet is tried again in the next round.
 void borrowing_give_back(struct session *session) {
     FOR_EACH_MEMBER(member, session) {
-        struct word word = word_about(member->is_refused ? WORD_REFUSAL : WORD_RETURN, member);
+        struct deputy_word word =
+            word_about(member->is_refused ? WORD_REFUSAL : WORD_RETURN, member);
         if (!member->remote && (member->is_refused || member->kind == PROGRAM_FOREIGN) &&
             word_send(session->order->control, &word)) {
             rings_remove_process(&session->rings, member->folder.pid);

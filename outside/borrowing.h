@@ -7,7 +7,7 @@
 #include "outside/state.h"
 
 // For a WORD_LEND.
-void borrowing_begin(struct session *session, const struct word *word);
+void borrowing_begin(struct session *session, const struct deputy_word *word);
 
 // Gives back the processes that the deputy cannot record.
 void borrowing_give_back(struct session *session);

@@ -27,7 +27,7 @@ enum word_kind {
     WORD_REFUSAL,
 };
 
-struct word {
+struct deputy_word {
     uint64_t kind;
     uint64_t pid, start_ticks, is_named, has_missed_child;
     uint64_t key, cpu_ns, children_ns, counts_from_now; // see struct handover
@@ -35,25 +35,25 @@ struct word {
     uint64_t reason;                                    // for a recall: an enum log_end
 };
 
-static inline struct word word_about(enum word_kind kind, const struct member *member) {
+static inline struct deputy_word word_about(enum word_kind kind, const struct member *member) {
     const struct handover *handover = &member->handover;
-    return (struct word){.kind = kind,
-                         .pid = (uint64_t)member->folder.pid,
-                         .start_ticks = member->start_ticks,
-                         .is_named = member->is_named,
-                         .has_missed_child = member->has_missed_child,
-                         .key = handover->key,
-                         .cpu_ns = handover->cpu_ns,
-                         .children_ns = handover->children_ns,
-                         .counts_from_now = handover->counts_from_now};
+    return (struct deputy_word){.kind = kind,
+                                .pid = (uint64_t)member->folder.pid,
+                                .start_ticks = member->start_ticks,
+                                .is_named = member->is_named,
+                                .has_missed_child = member->has_missed_child,
+                                .key = handover->key,
+                                .cpu_ns = handover->cpu_ns,
+                                .children_ns = handover->children_ns,
+                                .counts_from_now = handover->counts_from_now};
 }
 
-static inline struct handover word_handover(const struct word *word) {
+static inline struct handover word_handover(const struct deputy_word *word) {
     return (struct handover){word->key, word->cpu_ns, word->children_ns, word->counts_from_now};
 }
 
 // Neither side waits for room, so neither can hang the other.
-static inline bool word_send(int socket, const struct word *word) {
+static inline bool word_send(int socket, const struct deputy_word *word) {
     return send(socket, word, sizeof *word, MSG_NOSIGNAL | MSG_DONTWAIT) == sizeof *word;
 }
 

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "common/settings/table.h"
 #include "outside/deputy_words.h"
 #include "outside/process/now.h"
 #include "tools/base/message.h"
@@ -21,7 +22,7 @@ static int spawn(struct deputy *deputy, const struct outside_order *order, int s
         count++;
     char *settings[count + 1];
     for (size_t i = 0; i < count; i++)
-        if (strncmp(order->environment[i], "PROFILE_", strlen("PROFILE_")) == 0)
+        if (strncmp(order->environment[i], SETTING_PREFIX, strlen(SETTING_PREFIX)) == 0)
             settings[kept++] = order->environment[i];
     settings[kept] = NULL;
     posix_spawn_file_actions_t actions;
@@ -73,7 +74,7 @@ void loans_end(struct session *session) {
 }
 
 void loans_take_word(struct session *session) {
-    struct word word;
+    struct deputy_word word;
     if (recv(session->deputy.socket, &word, sizeof word, 0) != sizeof word) {
         loans_end(session);
         return;
@@ -91,7 +92,7 @@ void loans_take_word(struct session *session) {
 }
 
 // A deputy that is late is not waited for again until it has caught up.
-static bool ask(struct session *session, const struct word *word) {
+static bool ask(struct session *session, const struct deputy_word *word) {
     struct deputy *deputy = &session->deputy;
     if (deputy->socket < 0 || !word_send(deputy->socket, word))
         return false;
@@ -107,7 +108,7 @@ bool loans_make(struct session *session, struct member *member) {
         return false;
     if (!session->deputy.was_tried)
         start(&session->deputy, session->order);
-    struct word word = word_about(WORD_LEND, member);
+    struct deputy_word word = word_about(WORD_LEND, member);
     word.has_missed_child |= session->has_explained || session->is_behind_library;
     word.started_ns = session->started_ns;
     member->is_lent = member->was_lent = true;
@@ -118,7 +119,7 @@ bool loans_make(struct session *session, struct member *member) {
 }
 
 void loans_recall(struct session *session, enum log_end reason) {
-    ask(session, &(struct word){.kind = WORD_RECALL, .reason = reason});
+    ask(session, &(struct deputy_word){.kind = WORD_RECALL, .reason = reason});
     FOR_EACH_MEMBER(member, session)
         member->is_lent = member->was_lent = false;
 }

@@ -125,7 +125,7 @@ static void serve(struct session *session, struct schedule *schedule) {
     while (!session->has_failed) {
         uint64_t due_ns = rounds_make(session);
         borrowing_give_back(session);
-        struct word word;
+        struct deputy_word word;
         if (!rounds_rest(session, due_ns))
             continue;
         if (read(session->order->control, &word, sizeof word) != sizeof word)
@@ -138,7 +138,7 @@ static void serve(struct session *session, struct schedule *schedule) {
             FOR_EACH_MEMBER(member, session)
                 family_remove(member);
         }
-        word_send(session->order->control, &(struct word){.kind = WORD_DONE});
+        word_send(session->order->control, &(struct deputy_word){.kind = WORD_DONE});
     }
 }
 

@@ -15,17 +15,11 @@ static long read_setting(const char *name) {
     return proc_read(text, sizeof text, "/proc/sys/kernel/%s", name) ? strtol(text, NULL, 10) : 0;
 }
 
-static uint64_t status_number(const char *folder, const char *name, int base) {
-    uint64_t number = 0;
-    proc_status_number(folder, name, base, &number);
-    return number;
-}
-
 static bool has_capability(int capability) {
-    return status_number(PROC_SELF.process, "CapEff", 16) >> capability & 1;
+    return proc_status_value(PROC_SELF.process, "CapEff", 16) >> capability & 1;
 }
 
-static bool is_filtered(void) { return status_number(PROC_SELF.process, "Seccomp", 10) != 0; }
+static bool is_filtered(void) { return proc_status_value(PROC_SELF.process, "Seccomp", 10) != 0; }
 
 // The kernel asks the same of a reader of this link as of perf events and ptrace, but Yama and
 // seccomp have no say.
@@ -49,8 +43,8 @@ static bool is_beyond_user_namespace(const struct folder *folder) {
 static bool has_more_rights(const struct folder *folder) {
     struct stat memory;
     return (fstatat(folder->descriptor, "mem", &memory, 0) == 0 && memory.st_uid != getuid()) ||
-           (status_number(folder->path, "CapPrm", 16) &
-            ~status_number(PROC_SELF.process, "CapPrm", 16));
+           (proc_status_value(folder->path, "CapPrm", 16) &
+            ~proc_status_value(PROC_SELF.process, "CapPrm", 16));
 }
 
 // These rules hold for both ways.
@@ -67,8 +61,8 @@ static bool explain_ownership(const struct folder *folder) {
         "root needs CAP_SYS_PTRACE for that, as from: docker run --cap-add SYS_PTRACE";
     if (getuid() != 0)
         snprintf(remedy, sizeof remedy, "use: sudo prof-run --pid %d", (int)folder->pid);
-    unsigned long long user = status_number(folder->path, "Uid", 10),
-                       group = status_number(folder->path, "Gid", 10);
+    unsigned long long user = proc_status_value(folder->path, "Uid", 10),
+                       group = proc_status_value(folder->path, "Gid", 10);
     if (user != getuid())
         say("it belongs to another user (%llu); %s", user, remedy);
     else if (group != getgid())
@@ -101,7 +95,7 @@ static void explain_perf(int error) {
 
 static void explain_ptrace(const struct folder *folder, int error) {
     long scope = read_setting("yama/ptrace_scope");
-    uint64_t tracer = status_number(folder->path, "TracerPid", 10);
+    uint64_t tracer = proc_status_value(folder->path, "TracerPid", 10);
     if (error == ENOTSUP)
         say("ptrace is used only for x86-64 programs, since elsewhere it can make a wait fail with "
             "EINTR");

@@ -12,11 +12,6 @@
 
 enum { MOST_CODE_BYTES = 2 << 20, MOST_INTERPRETER_WORDS = 10 };
 
-static bool has_number(const struct folder *folder, const char *name) {
-    uint64_t number = 0;
-    return proc_status_number(folder->path, name, 16, &number) && number != 0;
-}
-
 // The kernel has meant the program to have more rights, and it has none. Only for other ids does
 // the kernel say so.
 static bool is_deprived(const struct folder *folder) {
@@ -29,7 +24,8 @@ static bool is_deprived(const struct folder *folder) {
     return is_privileged &&
            folder_auxiliary_value(folder, AT_EUID) == folder_auxiliary_value(folder, AT_UID) &&
            folder_auxiliary_value(folder, AT_EGID) == folder_auxiliary_value(folder, AT_GID) &&
-           !has_number(folder, "CapPrm") && !has_number(folder, "NoNewPrivs");
+           !proc_status_value(folder->path, "CapPrm", 16) &&
+           !proc_status_value(folder->path, "NoNewPrivs", 16);
 }
 
 static int open_named(struct space *space, const char *name) {

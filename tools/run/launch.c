@@ -4,18 +4,12 @@
 #include <limits.h>
 #include <string.h>
 #include <sys/random.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "common/settings/launch.h"
 #include "common/settings/table.h"
+#include "outside/process/now.h"
 #include "run/installation.h"
-
-static uint64_t clock_ns(clockid_t clock) {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
 
 // A NULL or empty value removes the variable.
 static void put(word_array *environment, const char *name, const char *value) {
@@ -70,8 +64,8 @@ static const char *anchored(const char *pattern) {
 }
 
 void launch_init(struct launch *launch, const char *library, const char *log_pattern, int toggle) {
-    *launch = (struct launch){.start_monotonic_ns = clock_ns(CLOCK_MONOTONIC)};
-    uint64_t unix_ns = launch->start_unix_ns = clock_ns(CLOCK_REALTIME);
+    *launch = (struct launch){.start_monotonic_ns = monotonic_ns()};
+    uint64_t unix_ns = launch->start_unix_ns = read_clock_ns(CLOCK_REALTIME);
     if (getrandom(&launch->run_id, sizeof launch->run_id, GRND_NONBLOCK) < 0 || !launch->run_id)
         launch->run_id = unix_ns ^ (uint64_t)getpid() << 40;
     toggle_init(&launch->toggle, toggle, launch->run_id);

@@ -35,8 +35,6 @@ void toggle_init(struct toggle *toggle, int number, uint64_t run_id) {
         toggle->board = board_make(run_id, &toggle->board_id);
     if (toggle->board)
         toggle->board->launcher_pid = (uint64_t)getpid();
-    else
-        toggle->board_id = -1;
 }
 
 void toggle_deinit(struct toggle *toggle) {

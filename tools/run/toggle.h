@@ -12,7 +12,7 @@
 struct toggle {
     int number;          // of the signal, or 0
     struct board *board; // NULL without a signal, or where the system refuses one
-    int board_id;        // or -1
+    int board_id;        // if there is one
     uint64_t seen_count;
     struct posting latest; // of those for all; its order has no start if there is none
 };

@@ -26,6 +26,12 @@ def name_of(pid):
     return Path(f"/proc/{pid}/comm").read_text()
 
 
+def recorder_of(launcher):
+    wait_until(lambda: "outside-rec\n" in map(name_of, children_of(launcher)))
+    recorder, = (pid for pid in children_of(launcher) if name_of(pid) == "outside-rec\n")
+    return recorder
+
+
 @pytest.mark.parametrize("clock", [PERF, PTRACE])
 def test_new_threads_children_and_programs_are_followed(programs, log, clock):
     with ready(programs / "dynamic", "kernel=0.1", "ready", "thread=0.2", "child=0.2", "exec",
@@ -217,8 +223,7 @@ def test_a_static_programs_file_system_can_be_unmounted_at_its_end(programs, tmp
 def test_a_wrappers_static_program_that_is_found_late_has_its_start_explained(programs, log):
     with ready(RUN, "--no-embed", "-o", log, "sh", "-c",
                f"echo ready; read line; exec {programs}/static burn=0.1 ready") as launcher:
-        wait_until(lambda: "outside-rec\n" in map(name_of, children_of(launcher.pid)))
-        recorder, = (pid for pid in children_of(launcher.pid) if name_of(pid) == "outside-rec\n")
+        recorder = recorder_of(launcher.pid)
         os.kill(recorder, signal.SIGSTOP)
         try:
             print(file=launcher.stdin, flush=True)
@@ -232,8 +237,7 @@ def test_a_wrappers_static_program_that_is_found_late_has_its_start_explained(pr
 
 def test_prof_run_does_not_wait_for_ever_for_its_recorder(programs, log):
     with ready(RUN, "-o", log, programs / "dynamic", "ready", stderr=subprocess.PIPE) as command:
-        wait_until(lambda: "outside-rec\n" in map(name_of, children_of(command.pid)))
-        recorder, = (pid for pid in children_of(command.pid) if name_of(pid) == "outside-rec\n")
+        recorder = recorder_of(command.pid)
         os.kill(recorder, signal.SIGSTOP)
         try:
             print(file=command.stdin, flush=True)

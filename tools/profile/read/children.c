@@ -159,14 +159,6 @@ static void relate(struct family *family, const reaping_array *ends) {
     map_deinit(&latest);
 }
 
-// Whether a process can have worked unrecorded after the end of its last stream.
-static bool has_gone_on(const struct member *member, const struct period *period,
-                        const struct image *image) {
-    return period->end_reason == LOG_END_EXEC
-               ? member->end->is_counted && !member->has_namesake
-               : period->end_reason == LOG_END_EXIT && image->is_outside;
-}
-
 // Its children come first. Returns what the logs explain of the time that its parent was told.
 static uint64_t settle(struct family *family, struct member *member) {
     struct period *period = &family->profile->periods.items[member->last_period];
@@ -187,6 +179,7 @@ static uint64_t settle(struct family *family, struct member *member) {
         return logged_ns + (period->is_complete && !image->is_outside ? TEARDOWN_NS : 0);
 
     uint64_t rest_ns = member->time.clock_ns ? excess(end->cpu_ns, logged_ns) : 0;
+    bool has_rest = !period->is_left_out && rest_ns >= LEAST_LAST_MOMENTS_NS;
     if (!period->is_complete) {
         image->has_status = true;
         image->status = end->status;
@@ -195,11 +188,12 @@ static uint64_t settle(struct family *family, struct member *member) {
     } else if (period->end_reason == LOG_END_EXEC && end->is_counted && member->parent != NONE) {
         note_unrecorded(&family->members[member->parent], end, rest_ns);
         return logged_ns;
-    } else if (has_gone_on(member, period, image) && !period->is_left_out &&
-               rest_ns >= LEAST_LAST_MOMENTS_NS) {
+    } else if (has_rest && period->end_reason == LOG_END_EXEC && end->is_counted &&
+               !member->has_namesake) {
         image->last_moments_ns = rest_ns;
-        if (period->end_reason == LOG_END_EXEC)
-            period->span.end_at_ns = greater(period->span.end_at_ns, end->seen_at_ns);
+        period->span.end_at_ns = greater(period->span.end_at_ns, end->seen_at_ns);
+    } else if (has_rest && period->end_reason == LOG_END_EXIT && image->is_outside) {
+        image->last_moments_ns = rest_ns;
     }
     return end->cpu_ns ? end->cpu_ns : logged_ns + TEARDOWN_NS;
 }

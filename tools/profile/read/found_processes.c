@@ -34,16 +34,15 @@ index_array images_in_order(const struct profile *profile) {
 }
 
 // Returns, for each process, the earlier one that it continues, or NONE. That continues none.
-static uint32_t *find_origins(const struct profile *profile) {
+static uint32_t *find_origins(const struct profile *profile, const index_array *order) {
     uint32_t *origins = allocate_indexes(profile->processes.count);
     bool *is_met = allocate(profile->processes.count, sizeof *is_met);
     uint64_t *found_by_ns = allocate(profile->images.count, sizeof *found_by_ns); // its successor
     ARRAY_FOR_EACH(period, &profile->periods)
         if (period->end_reason == LOG_END_EXEC)
             found_by_ns[period->image] = period->span.end_at_ns + MOST_FINDING_NS;
-    index_array order = images_in_order(profile);
     struct map latest = {0};
-    ARRAY_FOR_EACH(index, &order) {
+    ARRAY_FOR_EACH(index, order) {
         const struct image *image = &profile->images.items[*index];
         const struct process *process = &profile->processes.items[image->process];
         uint32_t *last = slot_of(&latest, process, process->pid);
@@ -56,17 +55,16 @@ static uint32_t *find_origins(const struct profile *profile) {
         *last = *index;
     }
     map_deinit(&latest);
-    free(order.items);
     free(found_by_ns);
     free(is_met);
     return origins;
 }
 
-static void rejoin(struct reader *reader) {
+static void rejoin(struct reader *reader, const index_array *order) {
     struct profile *profile = reader->profile;
     struct process *processes = profile->processes.items;
     uint32_t count = profile->processes.count, kept = 0;
-    uint32_t *origins = find_origins(profile), *places = allocate_indexes(count);
+    uint32_t *origins = find_origins(profile, order), *places = allocate_indexes(count);
     for (uint32_t i = 0; i < count; i++)
         if (origins[i] != NONE && !processes[origins[i]].has_rank) {
             processes[origins[i]].has_rank = processes[i].has_rank;
@@ -100,16 +98,15 @@ static void backdate_ancestors(struct profile *profile, struct map *firsts, stru
     }
 }
 
-static void backdate_parents(struct profile *profile) {
+static void backdate_parents(struct profile *profile, const index_array *order) {
     struct image *images = profile->images.items;
     uint64_t *logged_starts_ns = allocate(profile->images.count, sizeof *logged_starts_ns);
     for (uint32_t i = 0; i < profile->images.count; i++)
         logged_starts_ns[i] = images[i].start_at_ns;
     bool *is_met = allocate(profile->processes.count, sizeof *is_met);
-    index_array order = images_in_order(profile);
     struct map firsts = {0};
-    const uint32_t *ahead = order.items, *end = order.items + order.count;
-    ARRAY_FOR_EACH(index, &order) {
+    const uint32_t *ahead = order->items, *end = order->items + order->count;
+    ARRAY_FOR_EACH(index, order) {
         for (; ahead < end && logged_starts_ns[*ahead] < logged_starts_ns[*index] + MOST_FINDING_NS;
              ahead++) {
             const struct process *process = &profile->processes.items[images[*ahead].process];
@@ -123,12 +120,13 @@ static void backdate_parents(struct profile *profile) {
         if (period->span.start_at_ns == logged_starts_ns[period->image])
             period->span.start_at_ns = images[period->image].start_at_ns;
     map_deinit(&firsts);
-    free(order.items);
     free(is_met);
     free(logged_starts_ns);
 }
 
 void found_processes_fit(struct reader *reader) {
-    rejoin(reader);
-    backdate_parents(reader->profile);
+    index_array order = images_in_order(reader->profile);
+    rejoin(reader, &order);
+    backdate_parents(reader->profile, &order);
+    free(order.items);
 }
