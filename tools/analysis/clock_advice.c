@@ -66,7 +66,7 @@ static const char *describe_lone_timer(const struct profile *profile, const stru
         return "The timer cannot run faster than the kernel's tick; PROFILE_CLOCK=auto adds perf "
                "events.";
     if (has_notice(profile, LOG_NOTICE_PERF_REFUSED) &&
-        ns[LOG_CONDITION_PERF_OFF] >= greater(young_ns, denied_ns))
+        (rate->perf.count == 0 || ns[LOG_CONDITION_PERF_OFF] >= greater(young_ns, denied_ns)))
         return "Without perf events the kernel's tick is the limit. For more samples run longer, "
                "or allow perf events (kernel.perf_event_paranoid=2).";
     if (denied_ns > young_ns)

@@ -36,6 +36,14 @@ def test_a_low_rate_is_explained_with_what_the_library_noticed(tmp_path):
     assert "perf events were refused here" in report and "perf_event_paranoid" in report
 
 
+def test_a_brief_process_is_promised_no_perf_event_that_was_refused(tmp_path):
+    log = Log()
+    process = log.process().sample("main", 5, 4 * MS, clock=logs.TIMER)
+    process.conditions({logs.BEFORE_PERF: 20}).add(logs.NOTICE, 0, 1, "refused")
+    report = report_of(log, tmp_path)
+    assert "perf_event_paranoid" in report and "start of threads" not in report
+
+
 @pytest.mark.parametrize("clock, conditions, causes", [
     (logs.PERF, {}, []),
     (logs.PERF, {logs.DEEP_STACK: 3800, logs.HELD_UP: 10}, ["so many bytes"]),
