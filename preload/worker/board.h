@@ -47,7 +47,7 @@ struct tree_logs {
 
 struct board {
     uint64_t run_id;
-    uint64_t launcher_pid; // prof-run's, if that has made the board; or 0
+    uint64_t commands_parent; // its pid, if prof-run has made the board; or 0
     struct tree_logs logs;
     _Atomic uint64_t count;
     struct place {

@@ -12,9 +12,9 @@ enum { MOST_GENERATIONS = 64 };
 
 // Each child of a static command begins the run too, but does not stand for all of it.
 static bool is_head_of_run(const struct tree *tree, const struct channel *channel) {
-    uint64_t launcher = tree->board->launcher_pid;
+    uint64_t parent = tree->board->commands_parent;
     return channel->recording->role.is_first_of_run &&
-           (!launcher || launcher == (uint64_t)channel->host->process.parent_pid);
+           (!parent || parent == (uint64_t)channel->host->process.parent_pid);
 }
 
 void tree_init(struct tree *tree, const struct channel *channel) {

@@ -48,6 +48,22 @@ def children_of(pid):
     return list(map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
 
 
+def name_of(pid):
+    return Path(f"/proc/{pid}/comm").read_text().rstrip("\n")
+
+
+def command_of(launcher):
+    """Under Yama, the command is not a child of prof-run."""
+    first = children_of(launcher)[0]
+    return command_of(first) if name_of(first) in ("outside-rec", "command-parent") else first
+
+
+def recorder_of(launcher):
+    wait_until(lambda: "outside-rec" in map(name_of, children_of(launcher)))
+    recorder, = (pid for pid in children_of(launcher) if name_of(pid) == "outside-rec")
+    return recorder
+
+
 def thread_states(pid):
     return {(task / "stat").read_text().rsplit(") ", 1)[1][0]
             for task in Path(f"/proc/{pid}/task").iterdir()}

@@ -27,11 +27,11 @@ bool attach_run(struct outside_order order, int toggle) {
     if (on_hangup.sa_handler != SIG_IGN) // as it is under nohup
         sigaddset(&awaited, SIGHUP);
     sigprocmask(SIG_SETMASK, &awaited, NULL);
-    for (int number = SIGCHLD; recorder.pid > 0; number = sigwaitinfo(&awaited, NULL)) {
+    for (int number = SIGCHLD; recorder.process.pid > 0; number = sigwaitinfo(&awaited, NULL)) {
         if (toggle && number == toggle)
             recorder_process_tell(&recorder, OUTSIDE_TOGGLE);
         else if (number == SIGINT || number == SIGTERM || number == SIGHUP ||
-                 has_ended(recorder.pid))
+                 has_ended(recorder.process.pid))
             break;
     }
     // Another Ctrl-C ends prof-run.
@@ -42,5 +42,6 @@ bool attach_run(struct outside_order order, int toggle) {
     while (sigtimedwait(&awaited, NULL, &(struct timespec){0, 0}) > 0) {
     }
     sigprocmask(SIG_SETMASK, &earlier, NULL);
-    return recorder_process_finish(&recorder);
+    recorder_process_await(&recorder);
+    return recorder_process_reap(&recorder);
 }

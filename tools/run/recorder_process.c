@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -15,70 +14,83 @@
 // The recorder has stopped working if it uses less CPU time than the second within the first.
 enum { PATIENCE_MS = 4000, LEAST_PROGRESS_NS = 20000000 };
 
-static _Noreturn void record(const struct outside_order *order) {
+static int record(struct outside_order order, int control) {
     // A seccomp filter may kill this process, and the core file is the command's.
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     setsid();
-    // Whoever signals prof-run by its name must not hit this process as well.
-    prctl(PR_SET_NAME, "outside-rec");
-    memset(program_invocation_name, 0, strlen(program_invocation_name));
-    _exit(outside_record(order) ? 0 : STATUS_FAILED);
+    side_process_take_name("outside-rec");
+    order.control = control;
+    return outside_record(&order) ? 0 : STATUS_FAILED;
+}
+
+static void await_readiness(const struct recorder_process *recorder,
+                            const struct outside_order *order) {
+    if (order->awaits_exec)
+        recv(recorder->process.socket, &(char){0}, 1, 0);
 }
 
 void recorder_process_start(struct recorder_process *recorder, struct outside_order order,
                             int unwanted) {
-    int ends[2];
-    *recorder = (struct recorder_process){-1, -1};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0) {
-        *recorder = (struct recorder_process){fork(), ends[0]};
-        if (recorder->pid == 0) {
-            close(ends[0]);
-            if (unwanted >= 0)
-                close(unwanted);
-            order.control = ends[1];
-            record(&order);
-        }
-        close(ends[1]);
+    if (side_process_fork(&recorder->process)) {
+        if (unwanted >= 0)
+            close(unwanted);
+        _exit(record(order, recorder->process.socket));
     }
-    char word;
-    if (recorder->pid < 0 && (order.awaits_exec || !order.is_beside_preload))
+    if (recorder->process.pid > 0)
+        await_readiness(recorder, &order);
+    else if (order.awaits_exec || !order.is_beside_preload)
         say("cannot start the recorder: %s", strerror(errno));
-    else if (order.awaits_exec)
-        recv(recorder->control, &word, 1, 0);
+}
+
+void recorder_process_record_descendant(struct outside_order order, int control, pid_t child) {
+    pid_t command;
+    order.pids = &command;
+    order.pid_count = 1;
+    bool is_named = recv(control, &command, sizeof command, MSG_WAITALL) == sizeof command;
+    int status = is_named ? record(order, control) : STATUS_FAILED;
+    closefrom(0);
+    while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR) {
+    }
+    _exit(status);
+}
+
+void recorder_process_name_descendant(const struct recorder_process *recorder,
+                                      const struct outside_order *order, pid_t command) {
+    send(recorder->process.socket, &command, sizeof command, MSG_NOSIGNAL);
+    await_readiness(recorder, order);
 }
 
 void recorder_process_tell(const struct recorder_process *recorder, enum outside_word word) {
-    if (recorder->pid > 0)
-        send(recorder->control, &(uint8_t){(uint8_t)word}, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
-}
-
-void recorder_process_dismiss(const struct recorder_process *recorder) {
-    if (recorder->pid > 0)
-        shutdown(recorder->control, SHUT_WR);
+    if (recorder->process.pid > 0)
+        send(recorder->process.socket, &(uint8_t){(uint8_t)word}, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 // Its end closes the socket. It may hang on a file of the target's, or on the log.
-static bool await_end(const struct recorder_process *recorder) {
-    for (uint64_t last_ns = 0, cpu_ns = read_process_clock_ns(recorder->pid);;
-         last_ns = cpu_ns, cpu_ns = read_process_clock_ns(recorder->pid)) {
+static bool await_end(const struct side_process *process) {
+    shutdown(process->socket, SHUT_WR);
+    for (uint64_t last_ns = 0, cpu_ns = read_process_clock_ns(process->pid);;
+         last_ns = cpu_ns, cpu_ns = read_process_clock_ns(process->pid)) {
         if (cpu_ns - last_ns < LEAST_PROGRESS_NS && last_ns > 0)
             return false;
-        if (poll(&(struct pollfd){recorder->control, POLLRDHUP, 0}, 1, PATIENCE_MS) != 0)
+        if (poll(&(struct pollfd){process->socket, POLLRDHUP, 0}, 1, PATIENCE_MS) != 0)
             return true;
     }
 }
 
-bool recorder_process_finish(struct recorder_process *recorder) {
-    int status = 0;
-    recorder_process_dismiss(recorder);
-    bool is_stuck = recorder->pid > 0 && !await_end(recorder);
-    if (is_stuck)
+void recorder_process_await(struct recorder_process *recorder) {
+    recorder->is_stuck = recorder->process.pid > 0 && !await_end(&recorder->process);
+    if (recorder->is_stuck)
         say("the recorder of other processes (pid %d) is stuck, so the log may lack its end",
-            (int)recorder->pid);
-    bool has_ended =
-        recorder->pid > 0 && !is_stuck && waitpid(recorder->pid, &status, 0) == recorder->pid;
-    if (recorder->control >= 0)
-        close(recorder->control);
+            (int)recorder->process.pid);
+}
+
+bool recorder_process_reap(struct recorder_process *recorder) {
+    const struct side_process *process = &recorder->process;
+    int status = 0;
+    bool has_ended = process->pid > 0 && !recorder->is_stuck &&
+                     waitpid(process->pid, &status, 0) == process->pid;
+    if (process->socket >= 0)
+        close(process->socket);
     if (has_ended && WIFSIGNALED(status))
         say("the recorder of other processes was ended by a signal (%s)",
             strsignal(WTERMSIG(status)));

@@ -33,8 +33,6 @@ void toggle_init(struct toggle *toggle, int number, uint64_t run_id) {
     *toggle = (struct toggle){.number = number};
     if (number && may_make_board())
         toggle->board = board_make(run_id, &toggle->board_id);
-    if (toggle->board)
-        toggle->board->launcher_pid = (uint64_t)getpid();
 }
 
 void toggle_deinit(struct toggle *toggle) {

@@ -4,12 +4,10 @@
 #ifndef RUN_WITNESS_H
 #define RUN_WITNESS_H
 
-#include <stdbool.h>
-#include <sys/types.h>
+#include "run/side_process.h"
 
 struct witness {
-    pid_t pid; // -1 when there is none, which costs only the distinction
-    int socket;
+    struct side_process process; // being without one costs only the distinction
 };
 
 // All signals must be blocked.

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from attaching import PERF, PTRACE, attached, children_of, ready, record_rest, started
+from attaching import PERF, PTRACE, attached, children_of, command_of, ready, record_rest, started
 from harness import RUN, Profile, compile_program, run, sampled_time, succeed, time_in
 from reuse import in_pid_namespace, replace
 from users import ORDINARY, open_folder, wait_until
@@ -90,9 +90,7 @@ def test_a_later_python_thread_has_its_frames(log, clock):
 def test_a_preloaded_program_gets_two_right_profiles(tmp_path, log):
     dynamic = compile_program("outside_work.c", tmp_path / "dynamic")
     with ready(RUN, "-q", "-o", tmp_path / "own.prof", dynamic, "ready", "burn=0.2") as launcher:
-        pid, = [child for child in children_of(launcher.pid)
-                if Path(f"/proc/{child}/exe").resolve() == dynamic]
-        outside = record_rest(launcher, log, "--hz=500", pid=pid)
+        outside = record_rest(launcher, log, "--hz=500", pid=command_of(launcher.pid))
     for profile in outside, Profile(tmp_path / "own.prof"):
         assert time_in(profile.stacks(), "burn") == pytest.approx(200_000, rel=0.4)
 

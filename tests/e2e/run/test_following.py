@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from attaching import PERF, PTRACE, about, attached, children_of, ready, record_rest
+from attaching import PERF, PTRACE, about, attached, children_of, command_of, ready, record_rest
 from harness import RUN, Profile, compile_program, succeed, time_in
 from users import ORDINARY, wait_until
 
@@ -73,7 +73,7 @@ def test_a_late_start_counts_a_static_commands_child_once(programs, log, start):
     with ready(RUN, "-q", "--no-embed", "--mode=wall", *flags, "-o", log, programs / "parent",
                programs / "dynamic", "ready", "burn=0.15") as launcher:
         if start == "child-first":
-            os.kill(children_of(children_of(launcher.pid)[0])[0], signal.SIGUSR2)
+            os.kill(children_of(command_of(launcher.pid))[0], signal.SIGUSR2)
             wait_until(log.exists)
         if start != "delay":
             launcher.send_signal(signal.SIGUSR2)

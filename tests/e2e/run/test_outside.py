@@ -8,28 +8,17 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
 from attaching import (PERF, PTRACE, about, attached, children_of, ready, record_rest,
-                       thread_states)
+                       recorder_of, thread_states)
 from harness import (RUN, Profile, compile_program, paths_to, run, sampled_time, succeed,
                      time_in, whole_share)
 from users import ORDINARY, wait_until
 
 pytestmark = pytest.mark.needs("tracing")
 KILL_ROUNDS = int(os.environ.get("LIBPROF_KILL_ROUNDS", 4))
-
-
-def name_of(pid):
-    return Path(f"/proc/{pid}/comm").read_text()
-
-
-def recorder_of(launcher):
-    wait_until(lambda: "outside-rec\n" in map(name_of, children_of(launcher)))
-    recorder, = (pid for pid in children_of(launcher) if name_of(pid) == "outside-rec\n")
-    return recorder
 
 
 @pytest.mark.parametrize("clock", [PERF, PTRACE])

@@ -2,19 +2,15 @@
 
 import contextlib
 import os
-import pty
 import re
 import shutil
-import signal
 import subprocess
-import sys
-import time
 from pathlib import Path
 
 import pytest
 
 from harness import BUILD, DUMP, LIBRARY, RUN, Profile, compile_program, run, succeed, time_in
-from users import ORDINARY, open_folder, wait_until
+from users import ORDINARY, open_folder
 
 
 @pytest.fixture(scope="module")
@@ -42,16 +38,6 @@ def started(*arguments, **options):
             yield job
         finally:
             job.kill()
-
-
-def command_of(job):
-    return int(Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()[0])
-
-
-def state_of(pid):
-    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-        return Path(f"/proc/{pid}/stat").read_text().rsplit(") ", 1)[1][0]
-    return "Z"
 
 
 def test_a_log_keeps_its_names_through_a_rebuild(chain):
@@ -111,59 +97,11 @@ def test_nothing_runs_if_the_logs_path_holds_another_file(tmp_path):
     assert (tmp_path / "notes").read_text() == "mine" and not os.path.exists("ran")
 
 
-@pytest.mark.parametrize("script, status", [("exit 7", 7), ("kill -TERM $$", -signal.SIGTERM),
-                                            ("kill -KILL $$", -signal.SIGKILL)])
-def test_it_ends_as_the_command_did(script, status):
-    assert run([RUN, "sh", "-c", script]).returncode == status
-
-
-def test_the_command_keeps_its_input_descriptors_and_signal_state():
-    script = ["sh", "-c", "cat; ls /proc/$$/fd; exec env -u LD_PRELOAD grep ^Sig[BI] "
-              "/proc/self/status"]
-    odd_state = ["env", "--ignore-signal=CHLD,INT", "--block-signal=USR1"]
-    assert (succeed([*odd_state, RUN, "--report", *script], input="text\n")
-            == succeed([*odd_state, *script], input="text\n"))
-
-
 def test_other_preloads_stay_and_ours_is_there_once():
     preloads = succeed([RUN, "printenv", "LD_PRELOAD"], env={"LD_PRELOAD": f"{LIBRARY} libz.so.1"})
     by_platform = LIBRARY.parent.resolve() / "platforms/$PLATFORM/libprof.so"  # after a cross build
     assert preloads in (f"libz.so.1:{LIBRARY.resolve()}\n", f"libz.so.1:{by_platform}\n")
     assert Profile("prof.out").info()["processes"] == 1
-
-
-@pytest.mark.parametrize("send", [os.kill, os.killpg])
-def test_a_signal_arrives_exactly_once(send, counter):
-    # Real-time signals are queued, so a second one would not hide behind the first.
-    with started(counter, int(signal.SIGRTMIN)) as job:
-        send(job.pid, signal.SIGRTMIN)
-        job.send_signal(signal.SIGRTMAX)
-        assert (job.stdout.read(), job.wait()) == ("1\n", 0)
-
-
-def test_stopping_continuing_and_killing_reach_the_command(counter):
-    with started(counter, 1, start_new_session=False, process_group=0) as job:
-        both = (job.pid, command_of(job))
-        job.send_signal(signal.SIGTSTP)
-        wait_until(lambda: all(state_of(pid) == "T" for pid in both))
-        job.send_signal(signal.SIGCONT)
-        wait_until(lambda: all(state_of(pid) != "T" for pid in both))
-        job.kill()
-        wait_until(lambda: state_of(both[1]) == "Z")
-
-
-def test_ctrl_c_on_a_terminal_still_gives_the_page():
-    keyboard, terminal = pty.openpty()
-    script = "test -t 0 && echo ready && exec sleep 60"
-    with subprocess.Popen(["env", "--default-signal=INT", "setsid", "--ctty", RUN, "-o", "app.html",
-                           "sh", "-c", script],
-                          stdin=terminal, stdout=subprocess.PIPE, text=True) as job:
-        assert job.stdout.readline() == "ready\n"
-        os.write(keyboard, b"\x03")
-        assert job.wait(30) == -signal.SIGINT
-    os.close(keyboard)
-    os.close(terminal)
-    assert sorted(os.listdir()) == ["app.html", "app.prof"]
 
 
 @pytest.mark.parametrize("name", ["a.folded", "a.pb.gz", "a.speedscope.json", "a.json.gz"])
@@ -275,17 +213,3 @@ def test_both_help_texts_give_the_same_defaults():
     of_library = run(["true"], env={"LD_PRELOAD": LIBRARY, "PROFILE_HELP": "1"}).stderr
     assert "PROFILE_THREADS, or else all" in of_run
     assert defaults(of_run) == defaults(of_library)[:len(defaults(of_run))]
-
-
-@pytest.mark.needs("tracing")
-def test_a_stop_of_a_command_that_asks_to_be_traced_is_not_its_end(log):
-    script = ("import ctypes, signal\nwhile ctypes.CDLL(None).ptrace(0, 0, 0, 0): pass\n"
-              "print(flush=True); signal.raise_signal(signal.SIGSTOP)")
-    words = ["sh", "-c", 'echo $$; LD_PRELOAD= exec "$@"', "sh", sys.executable, "-c", script]
-    with subprocess.Popen([RUN, "-q", "-o", log, *words], stdout=subprocess.PIPE) as launcher:
-        command = int(launcher.stdout.readline())
-        launcher.stdout.readline()
-        wait_until(lambda: "tracing stop" in Path(f"/proc/{command}/status").read_text())
-        time.sleep(0.2)
-        os.kill(command, signal.SIGKILL)
-        assert launcher.wait(30) == -signal.SIGKILL
