@@ -19,3 +19,8 @@ def programs():
         for tool in (RUN, DUMP):
             shutil.copy(tool, folder)
         yield folder
+
+
+@pytest.fixture(scope="session")
+def counter(tmp_path_factory):
+    return compile_program("count_signals.c", tmp_path_factory.mktemp("counter") / "counter")

@@ -18,11 +18,6 @@ def chain(tmp_path_factory):
     return compile_program("call_chain.c", tmp_path_factory.mktemp("run") / "chain")
 
 
-@pytest.fixture(scope="module")
-def counter(tmp_path_factory):
-    return compile_program("count_signals.c", tmp_path_factory.mktemp("run") / "counter")
-
-
 @pytest.fixture(autouse=True)
 def in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from attaching import children_of, command_of, name_of, ready, recorder_of
-from harness import RUN, Profile, compile_program, run, succeed, time_in
+from harness import RUN, Profile, run, succeed, time_in
 from needs import require
 from users import wait_until
 
@@ -30,11 +30,6 @@ def under_yama():
 @pytest.fixture(params=["as-it-is", "under-yama"])
 def system(request):
     return request.getfixturevalue("under_yama") if request.param == "under-yama" else []
-
-
-@pytest.fixture(scope="module")
-def counter(tmp_path_factory):
-    return compile_program("count_signals.c", tmp_path_factory.mktemp("jobs") / "counter")
 
 
 @pytest.fixture(autouse=True)
