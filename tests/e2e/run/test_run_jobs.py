@@ -3,6 +3,7 @@
 import contextlib
 import os
 import pty
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,9 +13,9 @@ from pathlib import Path
 import pytest
 
 from attaching import children_of, command_of, name_of, ready, recorder_of
-from harness import RUN, Profile, run, succeed, time_in
+from harness import BUILD, RUN, Profile, run, succeed, time_in
 from needs import require
-from users import wait_until
+from users import open_folder, wait_until
 
 # Not every kernel has Yama, so a private file shows its setting. tests/kernels has the real one.
 SHOW_YAMA = ["unshare", "--mount", "sh", "-c", "k=/proc/sys/kernel; mount -t tmpfs none $k && "
@@ -159,9 +160,12 @@ def test_under_yama_the_recorder_is_an_ancestor_of_the_command(under_yama, count
 
 
 @pytest.mark.parametrize("most", [2, 3, 4])
-def test_under_yama_the_command_runs_with_few_processes_to_spare(under_yama, programs, most):
+def test_under_yama_the_command_runs_with_few_processes_to_spare(under_yama, most):
     lone_user = 61000 + most
-    result = run([*under_yama, "setpriv", f"--reuid={lone_user}", "prlimit", f"--nproc={most}",
-                  "--", RUN, "-q", "--no-embed", "-o", programs / f"few-{most}.prof",
-                  "sh", "-c", "exit 7"])
+    with open_folder() as folder:
+        for part in (RUN, *BUILD.glob("libprof*.so")):
+            shutil.copy(part, folder)
+        result = run([*under_yama, "setpriv", f"--reuid={lone_user}", "prlimit", f"--nproc={most}",
+                      "--", folder / RUN.name, "-q", "--no-embed", "-o", folder / "few.prof",
+                      "sh", "-c", "exit 7"])
     assert result.returncode == 7, result.stderr
