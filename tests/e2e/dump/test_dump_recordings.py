@@ -38,8 +38,10 @@ def test_a_diff_works_across_a_rebuild_when_the_base_has_its_names(tmp_path):
 def test_a_diff_blames_a_small_cache_on_reading_and_writing(tmp_path):
     for name in ("base", "now"):
         (tmp_path / name).mkdir()
-    base = record_workload("wl_sqlite", tmp_path / "base")
-    now = record_workload("wl_sqlite", tmp_path / "now", env={"SQL_EXTRA": "pragma cache_size=10;"})
+    # SQLite's default cache is too small for this database as well, so the base needs more.
+    base, now = (
+        record_workload("wl_sqlite", tmp_path / name, env={"SQL_EXTRA": f"pragma cache_size={n};"})
+        for name, n in (("base", 100000), ("now", 10)))
     # A busy machine moves shares less than times, and what grew most is the cause.
     rows = rows_under("change in self time", now.dump("--diff", base.log, "--normalize"))
     top = next(row for row in rows if "+" in row[0] + row[1][0] and row[-1] != "sampled]")
