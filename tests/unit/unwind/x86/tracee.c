@@ -3,6 +3,7 @@
 
 #include <err.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/user.h>
@@ -11,7 +12,7 @@
 
 #include "../self.h"
 
-enum { LONGEST_CALL = 15 };
+enum { LONGEST_CALL = 15, MOST_STACK_BYTES = 256 << 10 };
 
 // The words of a user_regs_struct that hold the registers, in x86-64's layout and in i386's.
 static const uint8_t LONG_PLACES[] = {10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0, 16};
@@ -38,7 +39,14 @@ int tracee_step(int signal) {
     return stop == SIGTRAP ? 0 : stop;
 }
 
+// A stack grows only when it is touched, and process_vm_readv finds nothing below its mapping.
+static __attribute__((noinline)) void grow_stack(void) {
+    char room[MOST_STACK_BYTES];
+    explicit_bzero(room, sizeof room);
+}
+
 uintptr_t tracee_start(void (*function)(void)) {
+    grow_stack();
     child = fork();
     if (child == 0) {
         if (ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0 && raise(SIGSTOP) == 0)

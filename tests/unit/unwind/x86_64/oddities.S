@@ -55,9 +55,9 @@ FUNCTION(code_after_an_epilogue)
 END
 
 FUNCTION(large_frame)
-    RESERVE(100008)
+    RESERVE(200008)
     call plain_leaf
-    RELEASE(100008)
+    RELEASE(200008)
     ret
 END
 
