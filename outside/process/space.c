@@ -182,6 +182,17 @@ bool space_gather(void *context, void *to, size_t bytes, const struct iovec *pie
            pread(space->memory, &byte, 1, (off_t)space->program_headers) != 0;
 }
 
+// It grows only when it is touched, so a stack pointer can lie below its mapping.
+static struct stack_range find_main_stack(const struct mapping_list *list) {
+    for (size_t count = list->count; count > 1; count--) {
+        const struct proc_mapping *mapping = &list->items[count - 1], *below = mapping - 1;
+        if (strcmp(mapping->path, "[stack]") == 0)
+            return (struct stack_range){
+                MAX(below->end, mapping->start - MIN(mapping->start, 64U << 20)), mapping->end};
+    }
+    return (struct stack_range){0, 0};
+}
+
 struct stack_range space_find_stack(struct space *space, uintptr_t stack_pointer,
                                     uintptr_t handle) {
     const struct proc_mapping *mapping = space_mapping_at(space, stack_pointer);
@@ -189,12 +200,12 @@ struct stack_range space_find_stack(struct space *space, uintptr_t stack_pointer
         space_refresh(space);
         mapping = space_mapping_at(space, stack_pointer);
     }
+    struct stack_range main_stack = find_main_stack(&space->mappings);
+    if (stack_range_holds(main_stack, stack_pointer))
+        return main_stack;
     if (!mapping || mapping == space->mappings.items)
         return (struct stack_range){0, 0};
     const struct proc_mapping *below = mapping - 1;
-    if (strcmp(mapping->path, "[stack]") == 0) // which grows
-        return (struct stack_range){
-            MAX(below->end, mapping->start - MIN(mapping->start, 64U << 20)), mapping->end};
     if (below->end != mapping->start || below->is_readable ||
         below->end - below->start > MOST_GUARD_BYTES)
         return (struct stack_range){0, 0};

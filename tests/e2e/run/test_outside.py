@@ -34,6 +34,15 @@ def test_new_threads_children_and_programs_are_followed(programs, log, clock):
     assert all("main" in stack or "[truncated]" in stack for stack in deep)
 
 
+@pytest.mark.needs("perf-events")
+def test_a_stack_pointer_below_the_stacks_mapping_gives_whole_stacks(tmp_path, log):
+    program = compile_program("untouched_frame.c", tmp_path / "app", "-static",
+                              "-fno-stack-clash-protection")
+    succeed([RUN, "-q", "--no-embed", "-o", log, program])
+    stacks = Profile(log).stacks()
+    assert time_in(stacks, "main", "in_large_frame") > 0.5 * time_in(stacks, "in_large_frame")
+
+
 def test_a_child_that_is_there_already_counts_from_now(programs, log):
     script = f"{programs}/static burn=0.3 ready thread=0.2; true"
     with ready("sh", "-c", script) as target:
