@@ -3,11 +3,11 @@
 The machine is emulated and slow, so these tests ask what was recorded and not how exactly."""
 
 import shlex
-import shutil
 
 import pytest
 
-from harness import BUILD, ROOT, Profile, compile_program, succeed, time_in, whole_share
+from harness import (BUILD, DUMP, ROOT, RUN, Profile, compile_program, copy_libraries, succeed,
+                     time_in, whole_share)
 
 pytestmark = pytest.mark.needs("x86-64")
 
@@ -40,8 +40,7 @@ def results(tmp_path_factory):
     compile_program("outside_work.c", folder / "static", "-static")
     compile_program("outside_work.c", folder / "musl", compiler="musl-gcc")
     (folder / "tools").mkdir()
-    for name in "prof-run", "prof-dump", "libprof.so", "libprof-worker.so":
-        shutil.copy(BUILD / name, folder / "tools")
+    copy_libraries(folder / "tools", RUN, DUMP)
     (folder / "script").write_text(script())
     print(succeed([ROOT / "tests/kernels/boot", BUILD / "debian-kernel", folder, folder / "script"],
                   timeout=600))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -62,6 +63,12 @@ def record(command, log, **settings):
     result = run(command, env=preload(log, **settings), cwd=Path(log).parent)
     assert (result.returncode, result.stderr) == (0, "")
     return Profile(log)
+
+
+def copy_libraries(folder, *tools):
+    """Puts both libraries, and `tools` beside them, where the build folder is out of reach."""
+    for part in (LIBRARY, BUILD / "libprof-worker.so", *tools):
+        shutil.copy(part, folder)
 
 
 def record_workload(name, folder, *arguments, env=None, **settings):

@@ -1,17 +1,15 @@
 """The time in a profile is the time that the program spent, in the place where it spent it."""
 
 import os
-import shutil
-import tempfile
 import time
-from pathlib import Path
 
 import pytest
 from pytest import approx
 
-from harness import (BUILD, LIBRARY, Profile, compile_program, preload, record, record_workload,
-                     run, sampled_time, succeed, time_in, whole_share)
+from harness import (LIBRARY, Profile, compile_program, copy_libraries, preload, record,
+                     record_workload, run, sampled_time, succeed, time_in, whole_share)
 from needs import has, is_allowed, require
+from users import open_folder
 
 TOTAL_TOLERANCE = 0.08
 SPLIT_TOLERANCE = 0.15
@@ -22,11 +20,9 @@ AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 @pytest.fixture(scope="module")
 def public():
     """A folder with the libraries in it that, unlike pytest's, an ordinary user can work in."""
-    with tempfile.TemporaryDirectory() as name:
-        os.chmod(name, 0o777)
-        for library in LIBRARY, BUILD / "libprof-worker.so":
-            shutil.copy(library, name)
-        yield Path(name)
+    with open_folder() as folder:
+        copy_libraries(folder)
+        yield folder
 
 
 @pytest.fixture(scope="module")

@@ -1,10 +1,8 @@
 """A static Go program, recorded from outside."""
 
-import shutil
-
 import pytest
 
-from harness import BUILD, DUMP, LIBRARY, RUN, Profile, paths_to, succeed, time_in
+from harness import DUMP, RUN, Profile, copy_libraries, paths_to, succeed, time_in
 from test_go import build, go, plain  # noqa: F401
 from users import ORDINARY, open_folder
 
@@ -16,8 +14,7 @@ def folder(go):  # noqa: F811
     with open_folder() as folder:
         build(go, folder / "app", "-ldflags=-w -linkmode=external -extldflags=-static",
               source="./outside")
-        for tool in (RUN, DUMP, LIBRARY, BUILD / "libprof-worker.so"):
-            shutil.copy(tool, folder)
+        copy_libraries(folder, RUN, DUMP)
         yield folder
 
 

@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from harness import (BUILD, LIBRARY, Profile, compile_program, preload, run, sampled_time, succeed,
-                     time_in, whole_share)
+from harness import (LIBRARY, Profile, compile_program, copy_libraries, preload, run, sampled_time,
+                     succeed, time_in, whole_share)
 from users import ORDINARY, free_port, open_folder, wait_until
 
 
@@ -27,8 +27,7 @@ def merged_info(windows):
 def test_nginx_under_load_gives_windows_that_add_up_to_its_cpu_time():
     port = free_port()
     with open_folder() as folder:
-        for name in ("libprof.so", "libprof-worker.so"):
-            shutil.copy(BUILD / name, folder)
+        copy_libraries(folder)
         timer = compile_program("tree_cpu_time.c", folder / "timer")
         (folder / "index.html").write_text("\n".join(map(str, range(5000))))
         temporary = " ".join(f"{kind}_temp_path {kind};"

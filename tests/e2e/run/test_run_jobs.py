@@ -3,7 +3,6 @@
 import contextlib
 import os
 import pty
-import shutil
 import signal
 import subprocess
 import sys
@@ -13,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from attaching import children_of, command_of, name_of, ready, recorder_of
-from harness import BUILD, RUN, Profile, run, succeed, time_in
+from harness import RUN, Profile, copy_libraries, run, succeed, time_in
 from needs import require
 from users import open_folder, wait_until
 
@@ -163,8 +162,7 @@ def test_under_yama_the_recorder_is_an_ancestor_of_the_command(under_yama, count
 def test_under_yama_the_command_runs_with_few_processes_to_spare(under_yama, most):
     lone_user = 61000 + most
     with open_folder() as folder:
-        for part in (RUN, *BUILD.glob("libprof*.so")):
-            shutil.copy(part, folder)
+        copy_libraries(folder, RUN)
         result = run([*under_yama, "setpriv", f"--reuid={lone_user}", "prlimit", f"--nproc={most}",
                       "--", folder / RUN.name, "-q", "--no-embed", "-o", folder / "few.prof",
                       "sh", "-c", "exit 7"])
